@@ -1,0 +1,1 @@
+"""Finding text by meaning and by wording. Nothing here touches the database."""
