@@ -1,0 +1,1 @@
+"""The two flows, their budgets, and the investigations that run them."""

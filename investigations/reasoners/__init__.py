@@ -1,0 +1,1 @@
+"""Who answers each stage: the built-in analyst, or a language model."""

@@ -1,0 +1,97 @@
+"""What a reasoner is told: the facts, the guidance, and what the run has found so far."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from investigations.verdict.answers import Check, Gap, Statement, Triage
+from investigations.verdict.evidence import BlindSpot, Observation
+from investigations.verdict.lines import Line
+
+
+@dataclass(frozen=True)
+class Monitor:
+    name: str
+    metric: str | None = None
+    query: str | None = None
+    threshold: float | None = None
+
+
+@dataclass(frozen=True)
+class Facts:
+    """The alert or incident, as it was reported."""
+
+    summary: str
+    service: str | None
+    fired_at: datetime
+    start: datetime
+    end: datetime
+    kind: str = "alert"
+    labels: dict[str, str] = field(default_factory=dict)
+    monitor: Monitor | None = None
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """A name in the knowledge graph. An ambiguous name has candidates and no match."""
+
+    name: str
+    match: str | None = None
+    candidates: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class RecalledNote:
+    id: str
+    title: str
+    knowledge: str
+    category: str | None = None
+    services: tuple[str, ...] = ()
+    check: Check | None = None
+    closeness: float = 0.0
+
+
+@dataclass(frozen=True)
+class EarlierConclusion:
+    subject: str
+    at: datetime
+    outcome: str
+    summary: str
+    suspects: tuple[str, ...] = ()
+
+
+@dataclass
+class Guidance:
+    """Steers where to look. None of it can be cited, and none of it alone yields a cause."""
+
+    suspects: list[str] = field(default_factory=list)
+    instructions: list[str] = field(default_factory=list)
+    """The team's Instructions, then that of the rule that started the run."""
+    lessons: list[str] = field(default_factory=list)
+    feedback: str = ""
+    """Why a supervisor sent the previous run back."""
+    notes: list[RecalledNote] = field(default_factory=list)
+    conclusions: list[EarlierConclusion] = field(default_factory=list)
+    lookups: list[Lookup] = field(default_factory=list)
+    calls: list[tuple[str, str]] = field(default_factory=list)
+    """Caller and callee, from the knowledge graph."""
+
+
+@dataclass
+class Case:
+    """The pipeline writes this as the run goes; a reasoner only reads it."""
+
+    facts: Facts
+    guidance: Guidance = field(default_factory=Guidance)
+    observations: dict[str, Observation[Any]] = field(default_factory=dict)
+    blind_spots: list[BlindSpot] = field(default_factory=list)
+    triage: Triage | None = None
+    gaps: list[Gap] = field(default_factory=list)
+    lines: list[Line] = field(default_factory=list)
+    """Every hypothesis of every round, the refuted ones included."""
+    findings: list[Statement] = field(default_factory=list)
+    """What the six-stage flow's tracks measured that points at no cause."""
+    round: int = 1
+
+    def line(self, line_id: str | None) -> Line | None:
+        return next((line for line in self.lines if line.id == line_id), None)
