@@ -1,0 +1,52 @@
+"""HMAC signatures: checking those of senders, and making our own."""
+
+import hashlib
+import hmac
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+GRAFANA_TIMESTAMP = "X-Grafana-Alerting-Timestamp"
+OUR_SIGNATURE = "X-Opslore-Signature"
+OUR_TIMESTAMP = "X-Opslore-Timestamp"
+# A signed timestamp older than this is taken for a replay.
+TOLERANCE_SECONDS = 300
+
+
+def sign(secret: str, body: bytes, timestamp: str = "") -> str:
+    message = timestamp.encode() + b":" + body if timestamp else body
+    return hmac.new(secret.encode(), message, hashlib.sha256).hexdigest()
+
+
+def _pagerduty_digests(header: str) -> list[str]:
+    """There are several while a secret is being rotated."""
+    versions = (part.strip().partition("=") for part in header.split(","))
+    return [digest for version, _, digest in versions if version == "v1"]
+
+
+@dataclass(frozen=True)
+class Scheme:
+    header: str
+    timestamp_header: str = ""
+    digests: Callable[[str], list[str]] = str.split
+
+    def verify(self, secret: str, body: bytes, headers: Mapping[str, str], now: float) -> bool:
+        timestamp = headers.get(self.timestamp_header, "") if self.timestamp_header else ""
+        if timestamp and not _is_recent(timestamp, now):
+            return False
+        expected = sign(secret, body, timestamp).encode()
+        offered = self.digests(headers.get(self.header, ""))
+        return any(hmac.compare_digest(expected, digest.lower().encode()) for digest in offered)
+
+
+def _is_recent(timestamp: str, now: float) -> bool:
+    try:
+        return abs(now - float(timestamp)) <= TOLERANCE_SECONDS
+    except ValueError:
+        return False
+
+
+SCHEMES = {
+    "grafana": Scheme("X-Grafana-Alerting-Signature", GRAFANA_TIMESTAMP),
+    "pagerduty": Scheme("X-PagerDuty-Signature", digests=_pagerduty_digests),
+    "deploy": Scheme(OUR_SIGNATURE, OUR_TIMESTAMP),
+}
