@@ -1,0 +1,62 @@
+"""One connector, as one run sees it."""
+
+from collections.abc import Sequence
+
+from investigations.connectors.tools import sources
+from investigations.connectors.tools.failures import NotConnected
+from investigations.connectors.tools.readings import Reading
+from investigations.connectors.tools.requests import CallTool, Request
+from investigations.connectors.tools.sources import Focus, OpaqueTool
+
+MAX_TOOL_TEXT = 20_000
+
+PROTOCOLS: dict[str, type] = {
+    "metrics": sources.MetricSource,
+    "logs": sources.LogSource,
+    "traces": sources.TraceSource,
+    "changes": sources.ChangeSource,
+}
+
+
+class Probe:
+    """Answers requests from one connector. It fetches each signal once, and threads may share it."""
+
+    def __init__(self, name: str, source: object, focus: Focus) -> None:
+        self.name = name
+        self.source = source
+        self.focus = focus
+
+    @property
+    def signals(self) -> frozenset[str]:
+        """Which of metrics, logs, traces and changes the connector has."""
+        if isinstance(self.source, sources.PartialSource):
+            return self.source.signals
+        return frozenset(signal for signal, kind in PROTOCOLS.items() if isinstance(self.source, kind))
+
+    def opaque_tools(self) -> Sequence[OpaqueTool]:
+        return self.source.tools() if isinstance(self.source, sources.OpaqueSource) else ()
+
+    def offers(self, request: Request) -> bool:
+        if isinstance(request, CallTool):
+            return any(tool.name == request.name for tool in self.opaque_tools())
+        return request.signal in self.signals
+
+    def read(self, request: Request) -> Reading:
+        """Answer the request, or raise a `SourceError`."""
+        if isinstance(request, CallTool) and self.offers(request):
+            return self._call(request)
+        raise NotConnected(f"{self.name} does not offer {request.tool}.")
+
+    def _call(self, request: CallTool) -> Reading:
+        assert isinstance(self.source, sources.OpaqueSource)
+        tool = next(tool for tool in self.opaque_tools() if tool.name == request.name)
+        text = self.source.call(request.name, request.arguments)[:MAX_TOOL_TEXT]
+        return Reading(
+            summary=f"{request.name} answered: {' '.join(text.split())[:400] or 'nothing'}",
+            signal=request.signal,
+            runtime=tool.runtime,
+            query=request.model_dump_json(),
+            start=self.focus.window.since,
+            end=self.focus.window.until,
+            text=text,
+        )
