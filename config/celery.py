@@ -1,0 +1,56 @@
+"""The Celery app. PostgreSQL holds the work to be done; a task only carries its id."""
+
+import logging
+import os
+from importlib import import_module
+from typing import Any
+
+from celery import Celery
+from celery.signals import setup_logging
+from django.apps import apps
+from django.utils.module_loading import module_has_submodule
+from kombu.exceptions import OperationalError
+from redis import RedisError
+
+logger = logging.getLogger(__name__)
+
+QUEUES = ("default", "indexing", "chat", "investigations")
+
+
+class Opslore(Celery):
+    def send_task(self, name: str, *args: Any, **options: Any) -> Any:
+        """Send a task to the queue that it declares, also when the sender knows only its name."""
+        if name not in self.tasks:
+            self.loader.import_default_modules()
+        options["queue"] = getattr(self.tasks.get(name), "queue", None) or options.get("queue")
+        options.setdefault("ignore_result", True)
+        try:
+            return super().send_task(name, *args, **options)
+        except (OperationalError, RedisError) as error:
+            # The write that asked for this has committed and must not be reported as failed.
+            logger.warning("The broker is unreachable, so %s waits for the next sweep: %s", name, error)
+            return None
+
+
+def discover_schedule() -> dict[str, dict[str, Any]]:
+    """Every app's `tasks.SCHEDULE`."""
+    schedule: dict[str, dict[str, Any]] = {}
+    for config in apps.get_app_configs():
+        if module_has_submodule(config.module, "tasks"):
+            schedule |= getattr(import_module(f"{config.name}.tasks"), "SCHEDULE", {})
+    return schedule
+
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+# Commands run Django's checks themselves; Celery would repeat them and load every view into each worker.
+os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
+app = Opslore("opslore")
+app.config_from_object("django.conf:settings", namespace="CELERY")
+app.autodiscover_tasks()
+# The current app is kept for each thread; the default serves the web server's and the worker's threads.
+app.set_default()
+
+
+@setup_logging.connect
+def keep_django_logging(**_: Any) -> None:
+    """Any receiver of this signal stops Celery from configuring logging its own way."""

@@ -1,0 +1,5 @@
+from django.core.management import CommandError
+
+
+class CannotRun(CommandError):
+    """Something about this machine stops Opslore. The message is one line that says how to mend it."""

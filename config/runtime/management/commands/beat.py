@@ -1,0 +1,16 @@
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from config.celery import app, discover_schedule
+from config.runtime.home import Home
+
+
+class Command(BaseCommand):
+    help = "Queue the periodic jobs, among them the sweeps that pick up work lost in a crash."
+    requires_system_checks = ()
+
+    def handle(self, **options: Any) -> None:
+        app.conf.beat_schedule = discover_schedule()
+        last_runs = Home.from_environment().folder("run") / "beat"
+        app.Beat(schedule=str(last_runs), quiet=True, redirect_stdouts=False).run()

@@ -1,0 +1,39 @@
+import socket
+from argparse import SUPPRESS, ArgumentParser
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from config.runtime import listening
+
+
+class Command(BaseCommand):
+    help = "Serve the admin, the API and MCP."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        listening.add_arguments(parser)
+        parser.add_argument("--fd", type=int, help=SUPPRESS)
+
+    def handle(self, *, host: str, port: int, fd: int | None, **options: Any) -> None:
+        import uvicorn
+
+        if fd is None:
+            listener = listening.listen(host, port)
+            self.stdout.write(f"Listening at {listening.adopt_address(host, listener)}/")
+            self.stdout.flush()
+        else:
+            listener = socket.socket(fileno=fd)
+        config = uvicorn.Config(
+            "config.asgi:application",
+            lifespan="on",
+            ws="none",
+            log_config=None,
+            # Paths can hold invitation tokens.
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=5,
+        )
+        uvicorn.Server(config).run(sockets=[listener])

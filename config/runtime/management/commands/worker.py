@@ -1,0 +1,57 @@
+import os
+import socket
+import warnings
+from argparse import ArgumentParser
+from typing import Any
+
+from celery.exceptions import SecurityWarning
+from django.core.management import BaseCommand, CommandError
+
+from config.celery import QUEUES, app
+from config.runtime.supervisor import Child, supervise
+
+SLOW_QUEUE = "investigations"
+
+
+def lanes(threads: int | None = None) -> list[Child]:
+    """Two workers, so that no number of investigations can hold up indexing or chat."""
+    extra = ["--threads", str(threads)] if threads else []
+    quick = ",".join(queue for queue in QUEUES if queue != SLOW_QUEUE)
+    return [Child(["worker", "--queues", queues, *extra]) for queues in (quick, SLOW_QUEUE)]
+
+
+class Command(BaseCommand):
+    help = "Run background jobs."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--queues",
+            help=f"Some of {','.join(QUEUES)}. Default: all, with investigations in a process of their own.",
+        )
+        parser.add_argument("--threads", type=int, help="Jobs at once (default 8; 3 for investigations).")
+
+    def handle(self, *, queues: str | None, threads: int | None, **options: Any) -> None:
+        if threads is not None and threads < 1:
+            raise CommandError("--threads must be 1 or more.", returncode=2)
+        if not queues:
+            supervise(lanes(threads))
+            return
+        names = [name.strip() for name in queues.split(",")]
+        if unknown := [name for name in names if name not in QUEUES]:
+            raise CommandError(
+                f"There is no queue {unknown[0]!r}. Choose from {', '.join(QUEUES)}.", returncode=2
+            )
+        # Its warning is about unpickling as root, and only JSON is accepted here.
+        warnings.simplefilter("ignore", SecurityWarning)
+        app.Worker(
+            hostname=f"{names[0]}-{os.getpid()}@{socket.gethostname()}",
+            queues=names,
+            # Threads share one copy of the embedding model, and the heavy libraries release the GIL.
+            pool="threads",
+            concurrency=threads or (3 if names == [SLOW_QUEUE] else 8),
+            quiet=True,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+        ).start()

@@ -1,0 +1,41 @@
+"""Brings the database to this release's schema before a command uses it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+from config.runtime.errors import CannotRun
+
+SETUP_LOCK = int.from_bytes(b"opslore")
+
+
+def connect() -> psycopg.Connection[Any]:
+    """A connection outside the pool, which would hide the cause of a failure behind a timeout."""
+    try:
+        return psycopg.connect(**connection.get_connection_params(), autocommit=True)
+    except psycopg.OperationalError as error:
+        cause = str(error).partition("\n")[0]
+        raise CannotRun(f"Cannot reach the database ({cause}). Check DATABASE_URL.") from error
+
+
+@contextmanager
+def setup_lock() -> Iterator[None]:
+    """Held in the database, so that processes on several machines can start together."""
+    with connect() as holder:
+        holder.execute("SELECT pg_advisory_lock(%s)", [SETUP_LOCK])
+        yield
+
+
+def is_current() -> bool:
+    executor = MigrationExecutor(connection)
+    return not executor.migration_plan(executor.loader.graph.leaf_nodes())
+
+
+def migrate_if_needed() -> None:
+    if not is_current():
+        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)

@@ -1,0 +1,114 @@
+"""The real parts that tests run against: database, broker, worker, a whole installation, a browser."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+
+import pytest
+import redis
+from django.conf import settings
+
+from config.celery import QUEUES
+from config.runtime import schema, startup
+from config.runtime.home import Home
+from config.runtime.programs import program
+from config.runtime.services import DATABASE, Services
+from config.runtime.supervisor import SUPERVISED
+from tests.processes import ROOT, Installation, Process
+
+
+@pytest.fixture(scope="session")
+def services():
+    """This process's PostgreSQL and broker. Any database fixture starts them."""
+    with Services(Home.from_environment()).in_use() as running:
+        with schema.connect() as admin:
+            admin.execute("ALTER SYSTEM SET fsync = off")
+            admin.execute("SELECT pg_reload_conf()")
+        yield running
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(request, services, django_test_environment, django_db_blocker):
+    """Tests use the home's own database, so that child processes see it. Migrating is cached as a dump."""
+    sources = [ROOT / "uv.lock", *sorted(ROOT.glob("[a-z]*/**/migrations/*.py"))]
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
+    cache = getattr(request.config, "cache", None)
+    folder = cache.mkdir("schema") if cache else settings.HOME_DIR
+    dump = folder / f"{digest}.dump"
+    target = ["-h", services.home.sockets, "-p", "5432", "-U", DATABASE, "-d", DATABASE]
+    if dump.exists():
+        subprocess.run([program("pg_restore"), *target, "--single-transaction", dump], check=True)
+    else:
+        with django_db_blocker.unblock():
+            schema.migrate_if_needed()
+        draft = folder / f"{os.getpid()}.draft"
+        subprocess.run([program("pg_dump"), *target, "-Fc", "-f", draft], check=True)
+        for outdated in set(folder.glob("*.dump")) - {dump}:
+            outdated.unlink(missing_ok=True)
+        draft.replace(dump)
+    yield
+    with django_db_blocker.unblock():
+        startup.disconnect()
+
+
+@pytest.fixture
+def broker(services):
+    """A client of the broker, emptied of the tasks and cache entries that earlier tests left."""
+    with redis.Redis.from_url(settings.REDIS_URL) as client:
+        client.flushall()
+        yield client
+
+
+@pytest.fixture
+def start_worker(transactional_db, broker):
+    """Starts real workers on the test database: `start_worker(OPSLORE_MODEL=...)` gives a Process."""
+    started = []
+
+    def start(queues=QUEUES, **env):
+        # A supervised process makes no first team, and ends when the tests do.
+        env = {SUPERVISED: "1", "OPSLORE_LOG_LEVEL": "info"} | env
+        process = Process("worker", "--queues", ",".join(queues), env=env)
+        started.append(process)
+        process.wait_for_output(r" ready\.")
+        return process
+
+    yield start
+    for process in started:
+        process.kill()
+        print(process.output)
+
+
+@pytest.fixture
+def worker(start_worker):
+    """A real worker on every queue, with `kill()` and `start()`."""
+    return start_worker()
+
+
+@pytest.fixture(scope="session")
+def installation(tmp_path_factory):
+    """A whole `opslore up` in a fresh home. Tests share it, so each should add a team of its own."""
+    with Installation(tmp_path_factory.mktemp("home")) as running:
+        yield running.up()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Browser tests need `chromium` on PATH.")
+    from playwright.sync_api import sync_playwright
+
+    # Playwright keeps an event loop in this thread, which Django takes for asynchronous code.
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        chromium = playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def page(browser, live_server, transactional_db):
+    """A Chromium tab, in which paths lead to `live_server`."""
+    context = browser.new_context(base_url=live_server.url)
+    yield context.new_page()
+    context.close()

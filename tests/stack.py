@@ -1,0 +1,27 @@
+"""A pytest plugin that gives each test process its own home, PostgreSQL and broker."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+# Where downloads come from and go. Any other setting of the developer's must not reach the tests.
+KEPT = {"OPSLORE_CACHE", "OPSLORE_CONDA_CHANNEL", "OPSLORE_PROGRAMS", "OPSLORE_SERVICE_USER"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config):
+    """Runs before pytest-django reads the settings."""
+    for name in list(os.environ):
+        if name in {"DATABASE_URL", "REDIS_URL"} or (name.startswith("OPSLORE_") and name not in KEPT):
+            del os.environ[name]
+    home = Path(tempfile.mkdtemp(prefix="opslore-test-"))
+    os.environ.update(OPSLORE_HOME=str(home), DJANGO_SETTINGS_MODULE="config.settings")
+    early_config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
+
+
+def pytest_configure(config):
+    # Registered now, after pytest-django, so that its `django_db_setup` gives way to ours.
+    config.pluginmanager.import_plugin("tests.fixtures")
