@@ -4,8 +4,10 @@ One reasoner serves one run, so it may remember things between stages. `investig
 `challenge` and `track` are called from several threads at once.
 """
 
-from typing import Any, Literal, Protocol
+from typing import Literal, Protocol
 
+from investigations.connectors.tools.requests import Request
+from investigations.connectors.tools.sources import OpaqueTool
 from investigations.reasoners.case import Case, RecalledNote
 from investigations.verdict.answers import (
     Attribution,
@@ -36,13 +38,16 @@ class Tools(Protocol):
     def calls_left(self) -> int:
         """What remains of this stage's tool calls."""
 
-    def read(self, request: Any) -> list[Observation[Any]]:
+    def read(self, request: Request) -> list[Observation]:
         """Put the request to every connector that offers it: one observation for each that answers.
 
         A connector that cannot answer becomes a blind spot in the case, and past the stage's budget
         nothing is asked, so the list may be empty. A request that this run has made before costs
         nothing and returns the same observations.
         """
+
+    def opaque_tools(self) -> list[OpaqueTool]:
+        """The allowed tools of MCP servers, which a `CallTool` request names."""
 
     def recall(self, text: str) -> list[RecalledNote]:
         """Recall notes again. They join the case's guidance, and cost no tool call."""

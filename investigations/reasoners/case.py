@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
 
-from investigations.verdict.answers import Check, Gap, Statement, Triage
+from investigations.verdict.answers import Check, Gap, Review, Statement, Triage
 from investigations.verdict.evidence import BlindSpot, Observation
 from investigations.verdict.lines import Line
 
@@ -29,6 +28,12 @@ class Facts:
     kind: str = "alert"
     labels: dict[str, str] = field(default_factory=dict)
     monitor: Monitor | None = None
+
+    @property
+    def description(self) -> str:
+        """What notes are recalled for."""
+        names = [self.service, self.monitor.name, self.monitor.metric] if self.monitor else [self.service]
+        return " ".join([self.summary, *(name for name in names if name and name not in self.summary)])
 
 
 @dataclass(frozen=True)
@@ -83,7 +88,7 @@ class Case:
 
     facts: Facts
     guidance: Guidance = field(default_factory=Guidance)
-    observations: dict[str, Observation[Any]] = field(default_factory=dict)
+    observations: dict[str, Observation] = field(default_factory=dict)
     blind_spots: list[BlindSpot] = field(default_factory=list)
     triage: Triage | None = None
     gaps: list[Gap] = field(default_factory=list)
@@ -91,6 +96,7 @@ class Case:
     """Every hypothesis of every round, the refuted ones included."""
     findings: list[Statement] = field(default_factory=list)
     """What the six-stage flow's tracks measured that points at no cause."""
+    reviews: list[Review] = field(default_factory=list)
     round: int = 1
 
     def line(self, line_id: str | None) -> Line | None:

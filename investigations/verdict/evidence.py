@@ -1,35 +1,49 @@
 """What a run saw, and what it could not see."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, Generic, TypeVar
+from functools import cached_property
+from typing import Any
 
-ResultT = TypeVar("ResultT")
+from investigations.connectors.tools.readings import Reading
+from investigations.connectors.tools.requests import Request
+
+RUNTIME_SIGNALS = ("metrics", "logs", "traces")
 
 
 @dataclass(frozen=True)
-class Observation(Generic[ResultT]):
+class Observation:
     """The result of one tool call on one connector, made in this run. Nothing else is evidence."""
 
     id: str
-    tool: str
     connector: str
-    signal: str
-    runtime: bool
-    summary: str
-    result: ResultT
-    arguments: dict[str, Any] = field(default_factory=dict)
-    text: str = ""
-    """Every string in the result. An attribution must occur in it."""
-    abnormal: frozenset[str] = frozenset()
-    """The services that the tool itself measured as abnormal, whatever a reasoner says of them."""
-    alerting: bool = False
-    """True when it shows nothing but the signal that the alert is about."""
+    request: Request
+    result: Reading
 
     @property
     def source(self) -> tuple[str, str]:
         """One connector's metrics, logs or traces are one source, however often they are read."""
-        return self.connector, self.signal
+        return self.connector, self.result.signal
+
+    @cached_property
+    def text(self) -> str:
+        """Every string that the tool returned. What it was asked is left out: a reasoner chose that."""
+        return "\n".join(_strings(self.result.model_dump(exclude={"query"})))
+
+    def implicates(self, service: str) -> bool:
+        """Telemetry implicates what it measured as abnormal. Other answers implicate what they name."""
+        if self.result.signal in RUNTIME_SIGNALS:
+            return service in self.result.abnormal
+        return bool(service) and service in self.text
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
 
 
 class Obstacle(StrEnum):

@@ -1,0 +1,83 @@
+"""A run under way: what both flows need to move from stage to stage."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeVar
+
+from investigations.pipeline.flows.recorder import Recorder
+from investigations.pipeline.flows.toolbox import Toolbox
+from investigations.pipeline.stages import Stage
+from investigations.reasoners.base import Reasoner
+from investigations.reasoners.budget import Meter
+from investigations.reasoners.case import Case
+from investigations.verdict.answers import Hypothesis, Writeup
+from investigations.verdict.citations import cited
+from investigations.verdict.lines import Line, Verdict
+from investigations.verdict.wording import checked_writeup, plain_writeup
+
+ItemT = TypeVar("ItemT")
+ResultT = TypeVar("ResultT")
+
+
+@dataclass(frozen=True)
+class Ending:
+    verdict: Verdict
+    writeup: Writeup
+
+
+@dataclass
+class Progress:
+    case: Case
+    reasoner: Reasoner
+    tools: Toolbox
+    meter: Meter
+    recorder: Recorder
+
+    def enter(self, stage: Stage) -> None:
+        self.meter.stop_if_cancelled()
+        self.tools.open_stage(stage)
+        self.recorder.entered(stage, self.case)
+
+    def at_once(self, work: Callable[[ItemT], ResultT], items: Sequence[ItemT]) -> list[ResultT]:
+        def in_thread(item: ItemT) -> ResultT:
+            try:
+                self.meter.stop_if_cancelled()
+                return work(item)
+            finally:
+                self.recorder.leave_thread()
+
+        with ThreadPoolExecutor(self.meter.budget.lines_at_once, thread_name_prefix="line") as pool:
+            return list(pool.map(in_thread, items))
+
+    def triage(self, rounds: int) -> None:
+        for _ in range(rounds):
+            seen = len(self.case.observations)
+            triage = self.reasoner.triage(self.case, self.tools)
+            findings = cited(triage.findings, self.case.observations)
+            self.case.triage = triage.model_copy(update={"findings": findings})
+            if triage.settled or len(self.case.observations) == seen:
+                return
+
+    def new_line(self, hypothesis: Hypothesis) -> Line:
+        if hypothesis.note not in self.recalled():
+            hypothesis = hypothesis.model_copy(update={"note": None})
+        line = Line(id=f"h{len(self.case.lines) + 1}", hypothesis=hypothesis, round=self.case.round)
+        self.case.lines.append(line)
+        return line
+
+    def update(self, lines: Sequence[Line]) -> None:
+        changed = {line.id: line for line in lines}
+        self.case.lines = [changed.get(line.id, line) for line in self.case.lines]
+
+    def recalled(self) -> set[str]:
+        return {note.id for note in self.case.guidance.notes}
+
+    def write(self, verdict: Verdict) -> Ending:
+        case = self.case
+        if not case.observations:
+            return Ending(verdict, plain_writeup(verdict, case.lines))
+        writeup = self.reasoner.write(case, verdict)
+        return Ending(
+            verdict, checked_writeup(writeup, verdict, case.lines, case.observations, self.recalled())
+        )

@@ -1,0 +1,62 @@
+"""Keeps a write-up to what the verdict allows, and writes one when no reasoner can."""
+
+from collections.abc import Collection, Sequence
+
+from investigations.verdict.answers import Event, NoteReview, Status, Writeup
+from investigations.verdict.citations import Observations, cited, is_cited
+from investigations.verdict.evidence import BlindSpot, Obstacle
+from investigations.verdict.lines import Line, Outcome, Verdict
+
+
+def plain_writeup(verdict: Verdict, lines: Sequence[Line]) -> Writeup:
+    lead = next((line for line in lines if line.id == verdict.line), None)
+    if lead is None:
+        read_nothing = verdict.outcome in (Outcome.COULD_NOT_INVESTIGATE, Outcome.BLOCKED)
+        summary = "The data needed could not be read." if read_nothing else "No cause was found."
+    elif verdict.outcome == Outcome.ROOT_CAUSE:
+        summary = lead.hypothesis.statement
+    else:
+        summary = f"Suspected, not confirmed: {lead.hypothesis.statement}"
+    return Writeup(summary=summary, narrative=[], cause=verdict.line)
+
+
+def checked_writeup(
+    writeup: Writeup,
+    verdict: Verdict,
+    lines: Sequence[Line],
+    observations: Observations,
+    recalled: Collection[str],
+) -> Writeup:
+    if writeup.cause != verdict.line:
+        return plain_writeup(verdict, lines)
+    by_id = {line.id: line for line in lines}
+
+    def honest(event: Event) -> Event:
+        line = by_id.get(event.line or "")
+        if line is None:
+            return event
+        if line.status == Status.REFUTED:
+            return event.model_copy(update={"status": "ruled_out"})
+        confirmed = verdict.outcome == Outcome.ROOT_CAUSE and line.id == verdict.line
+        return event if confirmed else event.model_copy(update={"status": "suspected"})
+
+    def proven(review: NoteReview) -> NoteReview:
+        if is_cited(review, observations):
+            return review
+        return NoteReview(note=review.note, verdict="helped" if review.verdict == "helped" else "unused")
+
+    timeline = [honest(event) for event in cited(writeup.timeline, observations)]
+    timeline.sort(key=lambda event: event.at.timestamp() if event.at else float("inf"))
+    return writeup.model_copy(
+        update={
+            "narrative": cited(writeup.narrative, observations),
+            "timeline": timeline,
+            "notes": [proven(review) for review in writeup.notes if review.note in recalled],
+        }
+    )
+
+
+def remedy(spot: BlindSpot) -> str:
+    if spot.obstacle == Obstacle.REFUSED:
+        return f"Re-authorise the connector {spot.connector}, then rerun."
+    return f"Add a connector that reads {spot.signal}, then rerun."
