@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from investigations.connectors.tools import failures
 from investigations.connectors.tools.probe import PROTOCOLS, Probe
+from investigations.connectors.tools.readings import Reading
 from investigations.connectors.tools.requests import CallTool, Request
 from investigations.connectors.tools.sources import OpaqueTool
 from investigations.pipeline.flows.recorder import Recorder
@@ -14,6 +15,7 @@ from investigations.pipeline.stages import Stage
 from investigations.reasoners.budget import Meter
 from investigations.reasoners.case import Case, RecalledNote
 from investigations.verdict.evidence import BlindSpot, Observation, Obstacle
+from memory.screening import redact_json, redact_secrets
 
 logger = logging.getLogger(__name__)
 
@@ -110,7 +112,7 @@ class Toolbox:
 
     def _call(self, probe: Probe, request: Request) -> Observation | None:
         try:
-            reading = probe.read(request)
+            reading = Reading.model_validate(redact_json(probe.read(request).model_dump(mode="json")))
         except failures.SourceError as error:
             self._failed(probe, request.signal, error)
             return None
@@ -127,7 +129,12 @@ class Toolbox:
 
     def _failed(self, probe: Probe, signal: str, error: failures.SourceError) -> None:
         self._blind(
-            BlindSpot(signal, OBSTACLES.get(type(error), Obstacle.UNAVAILABLE), str(error), probe.name)
+            BlindSpot(
+                signal,
+                OBSTACLES.get(type(error), Obstacle.UNAVAILABLE),
+                redact_secrets(str(error)),
+                probe.name,
+            )
         )
 
     def _blind(self, spot: BlindSpot) -> None:
