@@ -23,6 +23,9 @@ POOLING = "1_Pooling/config.json"
 MAX_TOKENS = 256
 RETRY_SECONDS = 60
 
+# Notes and alerts both name their subject first and trail off into detail, so early tokens count for more.
+_TOKEN_WEIGHTS = np.exp(-np.arange(MAX_TOKENS, dtype=np.float32) / 50)
+
 
 class EmbeddingUnavailable(ValueError):
     """The model cannot be loaded. Callers carry on by wording alone."""
@@ -55,7 +58,7 @@ class Embedder:
         ids = np.array([self._tokenizer.encode(text, padding=None, truncation=self._truncation).ids])
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         tokens = self._session.run(self._outputs, {name: feed[name] for name in self._inputs})[0][0]
-        vector = tokens[0] if self._first_token_only else tokens.mean(axis=0)
+        vector = tokens[0] if self._first_token_only else _TOKEN_WEIGHTS[: len(tokens)] @ tokens
         return vector / np.linalg.norm(vector)
 
     def embed(self, texts: Iterable[str]) -> Vectors:

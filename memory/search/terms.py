@@ -2,7 +2,6 @@
 
 import threading
 import unicodedata
-from functools import lru_cache
 from itertools import pairwise
 
 import regex
@@ -23,31 +22,34 @@ STOP_WORDS = frozenset(
     "we were what when where which while who will with would you your".split()
 )
 
+# With no cache, so that no process keeps a word that has been redacted.
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemming = threading.Lock()
 
 
 def terms(text: str) -> list[str]:
     """Stemmed, case-folded terms in reading order. An identifier gives its parts and then itself whole."""
-    found: list[str] = []
+    words: list[str] = []
     for unspaced, token in _TOKEN.findall(unicodedata.normalize("NFKC", text)):
         if unspaced:
-            found.extend(unspaced)
-            found.extend(first + second for first, second in pairwise(unspaced))
+            words.extend(unspaced)
+            words.extend(first + second for first, second in pairwise(unspaced))
+        elif token.isascii() and token.isalpha() and token[1:].islower():
+            words.append(token[:MAX_TERM].lower())
         else:
-            found.extend(_split(token[:MAX_TERM]))
-    return found
+            words.extend(map(_fold, _parts(token[:MAX_TERM])))
+    with _stemming:
+        return _stemmer.stemWords([word for word in words if word and word not in STOP_WORDS])
 
 
-@lru_cache(maxsize=20_000)
-def _split(token: str) -> tuple[str, ...]:
+def _parts(token: str) -> list[str]:
     words = []
     pieces = _SEPARATOR.split(token)
     for piece in pieces:
         parts = _CASE_CHANGE.split(piece)
         words += parts if len(parts) == 1 else [*parts, piece]
-    if len(pieces) > 1:
-        words.append("".join(pieces))
-    folded = (_ACCENTS.sub("", unicodedata.normalize("NFD", word.casefold())) for word in words)
-    with _stemming:
-        return tuple(_stemmer.stemWord(word) for word in folded if word and word not in STOP_WORDS)
+    return words if len(pieces) == 1 else [*words, "".join(pieces)]
+
+
+def _fold(word: str) -> str:
+    return _ACCENTS.sub("", unicodedata.normalize("NFD", word.casefold()))
