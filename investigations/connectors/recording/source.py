@@ -1,0 +1,144 @@
+"""The recording connector."""
+
+import zlib
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from investigations.connectors.recording import files, manifest, rows
+from investigations.connectors.recording.files import RecordingError
+from investigations.connectors.tools.failures import NotCovered
+from investigations.connectors.tools.sources import Change, Fetched, Focus, LogLine, Series, Span, Window
+
+FILES = {"metrics": "metrics.csv", "logs": "logs.jsonl", "traces": "spans.csv", "changes": "changes.jsonl"}
+
+# Rows further than this before and after the alert are checked but not kept: no tool asks for them.
+KEPT_BEFORE = {"metrics": 28 * 3600, "logs": 3600, "traces": 3600, "changes": 28 * 3600}
+KEPT_AFTER = 3600
+MAX_EVENTS = 200_000
+
+ItemT = TypeVar("ItemT")
+EventT = TypeVar("EventT", LogLine, Span)
+
+
+class Recording:
+    """Opening one checks every row, and keeps a bounded part in memory."""
+
+    def __init__(self, folder: Path | str) -> None:
+        folder = Path(folder)
+        case_path, self._paths = _locate(folder)
+        files.check_size([case_path, *self._paths.values()])
+        self._case = case = manifest.read(case_path)
+        self.alert_time = datetime.fromtimestamp(case.alert_time, UTC)
+        self.service, self.summary, self.labels = case.service, case.summary, case.labels
+        self.metric, self.threshold, self.window = case.metric, case.threshold, case.window
+
+        self._sampled: dict[str, bool] = {}
+        self._series: list[Series] = []
+        self._logs: list[LogLine] = []
+        self._spans: list[Span] = []
+        self._changes: list[Change] = []
+        if path := self._paths.get("metrics"):
+            self._series = _read_series(path, self._kept("metrics"))
+        if path := self._paths.get("logs"):
+            start, end = self._kept("logs")
+            lines = (line for line in files.json_rows(path, rows.log_line) if start <= line.time <= end)
+            self._logs, self._sampled["logs"] = _sample(lines)
+        if path := self._paths.get("traces"):
+            start, end = self._kept("traces")
+            spans = files.csv_rows(path, rows.SPAN_COLUMNS, rows.span)
+            self._spans, self._sampled["traces"] = _sample(s for s in spans if start <= s.start <= end)
+        if path := self._paths.get("changes"):
+            start, end = self._kept("changes")
+            self._changes = [item for item in files.json_rows(path, rows.change) if start <= item.time <= end]
+
+    @property
+    def signals(self) -> frozenset[str]:
+        return frozenset(self._paths)
+
+    def calls(self) -> Sequence[tuple[str, str]]:
+        return self._case.calls
+
+    def series(self, window: Window, focus: Focus) -> Fetched[Series]:
+        found = []
+        for series in self._series:
+            first = np.searchsorted(series.times, window.start, side="left")
+            last = np.searchsorted(series.times, window.end, side="right")
+            if last > first:
+                times, values = series.times[first:last], series.values[first:last]
+                found.append(Series(series.service, series.metric, times, values, instance=series.instance))
+        return self._fetched("metrics", window, found)
+
+    def logs(self, window: Window, focus: Focus) -> Fetched[LogLine]:
+        return self._fetched("logs", window, [x for x in self._logs if window.start <= x.time <= window.end])
+
+    def spans(self, window: Window, focus: Focus) -> Fetched[Span]:
+        found = [span for span in self._spans if window.start <= span.start <= window.end]
+        return self._fetched("traces", window, found)
+
+    def changes(self, window: Window, focus: Focus) -> Fetched[Change]:
+        found = [change for change in self._changes if window.start <= change.time <= window.end]
+        return self._fetched("changes", window, found)
+
+    def _kept(self, signal: str) -> Window:
+        return Window(self._case.alert_time - KEPT_BEFORE[signal], self._case.alert_time + KEPT_AFTER)
+
+    def _fetched(self, signal: str, window: Window, items: Sequence[ItemT]) -> Fetched[ItemT]:
+        name = self._paths[signal].name
+        period = f"{window.since:%Y-%m-%d %H:%M:%S} to {window.until:%Y-%m-%d %H:%M:%S} UTC"
+        covered = self._case.coverage.get(signal, [self.window] if self.window else None)
+        if covered is not None:
+            overlaps = (Window(max(start, window.start), min(end, window.end)) for start, end in covered)
+            covered = [stretch for stretch in overlaps if stretch.start <= stretch.end]
+            if not covered and not items:
+                raise NotCovered(f"{name} does not cover {period}.")
+        return Fetched(items, f"{name} from {period}", self._sampled.get(signal, False), covered)
+
+
+def _locate(folder: Path) -> tuple[Path, dict[str, Path]]:
+    try:
+        case_path = files.find(folder, "case.json")
+        paths = {signal: path for signal, name in FILES.items() if (path := files.find(folder, name))}
+    except OSError as error:
+        raise RecordingError(f"{folder} is not a recording's folder: {error.strerror}.") from None
+    if case_path is None:
+        raise RecordingError(f"{folder.name or folder} has no case.json, so it is not a recording.")
+    for path in (case_path, *paths.values()):
+        if not path.is_file():
+            raise RecordingError(f"{path.name} is not a file.")
+    return case_path, paths
+
+
+def _read_series(path: Path, kept: Window) -> list[Series]:
+    points: defaultdict[tuple[str, str, str], array[float]] = defaultdict(lambda: array("d"))
+    for key, time, value in files.csv_rows(path, rows.METRIC_COLUMNS, rows.metric_point):
+        if kept.start <= time <= kept.end:
+            points[key].extend((time, value))
+    found = []
+    for service, metric, instance in sorted(points):
+        pairs = np.frombuffer(points.pop((service, metric, instance))).reshape(-1, 2)
+        times, values = pairs[np.argsort(pairs[:, 0], kind="stable")].T
+        found.append(Series(service, metric, times, values, instance=instance or None))
+    return found
+
+
+def _sample(events: Iterable[EventT]) -> tuple[list[EventT], bool]:
+    """All the events or, if they are too many, those of one request in every two, four, eight..."""
+    kept: list[EventT] = []
+    one_in = 1
+
+    def chosen(event: EventT) -> bool:
+        return zlib.crc32((event.trace_id or repr(event)).encode()) % one_in == 0
+
+    for event in events:
+        if one_in == 1 or chosen(event):
+            kept.append(event)
+        if len(kept) > MAX_EVENTS:
+            one_in *= 2
+            kept = [event for event in kept if chosen(event)]
+    return kept, one_in > 1
