@@ -47,7 +47,7 @@ def read(path: Path) -> Manifest:
     except (ValueError, RecursionError) as error:
         raise RecordingError(f"{path.name}, line 1: {error}.") from None
     with field("alert_time"):
-        alert_time = rows.moment(case.get("alert_time"), "alert_time")
+        alert_time = _moment(case.get("alert_time"), "alert_time")
     with field("alert"):
         alert = files.as_row(case.get("alert"), "alert")
         service, summary = rows.name(alert, "service"), rows.text(alert, "summary")
@@ -90,6 +90,12 @@ def _document(path: Path) -> str:
     return "".join(parts)
 
 
+def _moment(value: object, field: str) -> float:
+    if (seconds := rows.moment(value, field)) < 0:
+        raise ValueError(f"{field} is before 1970")
+    return seconds
+
+
 def _threshold(alert: Row) -> float | None:
     if alert.get("threshold") is None:
         return None
@@ -115,7 +121,7 @@ def _pair(value: object, field: str, first: str, second: str) -> Row:
 
 def _stretch(value: object, field: str) -> Window:
     pair = _pair(value, field, "start", "end")
-    stretch = Window(*(rows.moment(pair.get(end), f"{field} {end}") for end in ("start", "end")))
+    stretch = Window(*(_moment(pair.get(end), f"{field} {end}") for end in ("start", "end")))
     if stretch.end < stretch.start:
         raise ValueError(f"{field} ends before it starts")
     return stretch

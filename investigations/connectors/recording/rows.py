@@ -101,7 +101,8 @@ def moment(value: object, field: str) -> float:
                 f"{field} is {shown(value)}; write Unix seconds or ISO 8601, such as 2025-03-01T14:05:00Z"
             ) from None
         seconds = (at if at.tzinfo else at.replace(tzinfo=UTC)).timestamp()
-    if not 0 <= seconds < YEAR_5000:
+    # Exporters write an unset time as one long before 1970. Such a row is merely outside every window.
+    if not -YEAR_5000 < seconds < YEAR_5000:
         raise ValueError(f"{field} is {shown(value)}, which is out of range; Unix times are in seconds")
     return seconds
 
