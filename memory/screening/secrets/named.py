@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from memory.screening.secrets.span import Secret
 
 _PASSWORD = (
-    r"pass(?:word|wd|phrase|wort|code)|pwd|[_.-]pass|contraseña|mot de passe|senha|kennwort|wachtwoord"
+    r"pass(?:word|wd|phrase|wort|code|(?<=[_.-]pass))|pwd|contraseña|mot de passe|senha|kennwort|wachtwoord"
     r"|hasło|пароль|密码|密碼|口令|パスワード|비밀번호|كلمة المرور|סיסמה|पासवर्ड|κωδικός"
 )
 _KEY = (
