@@ -1,0 +1,89 @@
+"""Who is acting, in which team, and what they may do there."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+from uuid import UUID
+
+from accounts.errors import Forbidden, NotFound
+from accounts.models import ActorKind, Agent, Team, TeamPermission, User
+from accounts.rules import AGENT_PERMISSIONS, SCOPE_NEEDED, Perm
+
+_TRUSTED = frozenset(Perm)
+
+
+@dataclass(frozen=True)
+class Actor:
+    """The first argument of every action and of every `visible_to`. Build a fresh one for each request."""
+
+    team: Team
+    kind: ActorKind
+    permissions: frozenset[Perm]
+    user: User | None = None
+    agent: Agent | None = None
+    run_id: UUID | None = None
+    scopes: frozenset[str] | None = None  # None unless the request came with a token.
+
+    @classmethod
+    def person(cls, team: Team, user: User) -> Self:
+        # guardian's own checks give a superuser every permission, and here only a seat may.
+        held = TeamPermission.objects.filter(content_object=team, user=user)
+        return cls.holding(team, user, list(held.values_list("permission__codename", flat=True)))
+
+    @classmethod
+    def holding(cls, team: Team, user: User, codenames: list[str]) -> Self:
+        """A person whose guardian permissions on the team have already been read."""
+        active = team.is_active and user.is_active
+        return cls(team, ActorKind.PERSON, frozenset(map(Perm, codenames if active else ())), user=user)
+
+    @classmethod
+    def for_agent(cls, agent: Agent) -> Self:
+        permissions = AGENT_PERMISSIONS if agent.team.is_active else frozenset()
+        return cls(agent.team, ActorKind.AGENT, permissions, agent=agent)
+
+    @classmethod
+    def operator(cls, team: Team, acting_for: User | None = None) -> Self:
+        """The command line. Acting for a member, it may do only what that member may."""
+        permissions = cls.person(team, acting_for).permissions if acting_for else _TRUSTED
+        return cls(team, ActorKind.OPERATOR, permissions, user=acting_for)
+
+    @classmethod
+    def system(cls, team: Team, run_id: UUID | None = None) -> Self:
+        """Opslore itself: a background job or, with `run_id`, an automatic change that a run led to."""
+        return cls(team, ActorKind.RUN if run_id else ActorKind.SYSTEM, _TRUSTED, run_id=run_id)
+
+    def with_scopes(self, scopes: list[str]) -> Self:
+        return replace(self, scopes=frozenset(scopes))
+
+    @property
+    def has_seat(self) -> bool:
+        return Perm.READ in self.permissions
+
+    @property
+    def is_agent(self) -> bool:
+        return self.kind == ActorKind.AGENT
+
+    @property
+    def is_automatic(self) -> bool:
+        return self.kind in (ActorKind.RUN, ActorKind.SYSTEM)
+
+    def can(self, permission: Perm) -> bool:
+        in_scope = self.scopes is None or SCOPE_NEEDED.get(permission) in self.scopes
+        return in_scope and permission in self.permissions
+
+    def require(self, permission: Perm) -> None:
+        if self.can(permission):
+            return
+        if not self.has_seat:
+            raise NotFound
+        if permission in self.permissions and permission in SCOPE_NEEDED:
+            raise Forbidden(f"This needs a token with the '{SCOPE_NEEDED[permission]}' scope.")
+        raise Forbidden(f"You are not allowed to {permission.label}.")
+
+    def attribution(self) -> dict[str, Any]:
+        """The fields of an `Attributed` row."""
+        return {
+            "actor_kind": self.kind,
+            "actor_user": self.user,
+            "actor_agent": self.agent,
+            "actor_run_id": self.run_id,
+        }

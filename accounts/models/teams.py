@@ -1,0 +1,106 @@
+import uuid
+
+import pgtrigger
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+from guardian.models import UserObjectPermissionBase
+
+from accounts.errors import SwitchedOff
+from accounts.rules import Perm, Role
+
+SWITCHES = (
+    "memory",
+    "investigations",
+    "propose",
+    "recall",
+    "self_curate",
+    "rerun",
+    "instructions",
+    "knowledge_graph",
+    "auto_activate",
+    "private_by_default",
+)
+_NEED_MEMORY = {"propose", "recall", "self_curate", "auto_activate"}
+
+
+class User(AbstractUser):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+
+    class Meta:
+        triggers = [pgtrigger.Protect(name="keep_users", operation=pgtrigger.Delete)]
+
+
+class Flow(models.TextChoices):
+    DEFAULT = "default"
+    SIX_STAGE = "six_stage", "Six-stage"
+
+
+class Team(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    slug = models.SlugField(unique=True)
+    name = models.CharField(max_length=100)
+    is_active = models.BooleanField("active", default=True)
+    is_sample = models.BooleanField(default=False, editable=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    memory = models.BooleanField(
+        default=True, help_text="Learn and recall notes. Off, the notes stay and can still be reviewed."
+    )
+    investigations = models.BooleanField(default=True, help_text="Investigate alerts and incidents.")
+    propose = models.BooleanField(default=True, help_text="Propose notes from finished investigations.")
+    recall = models.BooleanField(default=True, help_text="Give Active notes to investigations and agents.")
+    self_curate = models.BooleanField(
+        "self-curate", default=True, help_text="Deprecate, quarantine or replace notes that runs show wrong."
+    )
+    rerun = models.BooleanField(default=True, help_text="Let people run an investigation again.")
+    instructions = models.BooleanField(default=True, help_text="Give the team's Instructions to every run.")
+    knowledge_graph = models.BooleanField(default=True, help_text="Look services up in the knowledge graph.")
+    auto_activate = models.BooleanField(
+        "auto-activate",
+        default=False,
+        help_text="Activate a note once two investigations grade it 70 or more.",
+    )
+    private_by_default = models.BooleanField(
+        default=False, help_text="Treat an incident as private unless it says otherwise."
+    )
+    flow = models.CharField(
+        max_length=20, choices=Flow, default=Flow.DEFAULT, help_text="The stages of an investigation."
+    )
+
+    class Meta:
+        ordering = ["is_sample", "created_at"]
+        permissions = Perm.choices
+        triggers = [pgtrigger.Protect(name="keep_teams", operation=pgtrigger.Delete)]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def is_on(self, switch: str) -> bool:
+        """Whether a feature runs: its own switch is on, and so is `memory` if it is part of memory."""
+        return bool(getattr(self, switch)) and (self.memory or switch not in _NEED_MEMORY)
+
+    def require_on(self, switch: str) -> None:
+        if not self.is_on(switch):
+            cause = "memory" if getattr(self, switch) else switch
+            raise SwitchedOff(f"The team's '{cause}' switch is off. An Owner can turn it on.")
+
+
+class TeamPermission(UserObjectPermissionBase):
+    """django-guardian's table for teams, with a real foreign key so that one join answers a check."""
+
+    content_object = models.ForeignKey(Team, on_delete=models.CASCADE)
+
+
+class Membership(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    team = models.ForeignKey(Team, on_delete=models.PROTECT, related_name="memberships")
+    user = models.ForeignKey(User, on_delete=models.PROTECT, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role)
+    has_seat = models.BooleanField("seat", default=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["team", "user"], name="one_membership_a_team")]
+
+    def __str__(self) -> str:
+        return str(self.user)

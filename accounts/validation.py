@@ -1,0 +1,13 @@
+from django.core.exceptions import ValidationError
+from django.db import models
+
+from accounts.errors import Invalid
+
+
+def validate(row: models.Model) -> None:
+    """Check a row's own values against its fields, raising `Invalid`. Relations are the caller's to check."""
+    relations = [field.name for field in row._meta.fields if field.is_relation]
+    try:
+        row.clean_fields(exclude=relations)
+    except ValidationError as error:
+        raise Invalid.from_validation(error) from None
