@@ -1,0 +1,135 @@
+"""What a caller hands in to make a note, and the checks that its words must pass."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from accounts.errors import Invalid
+from memory.incidents.models import Alert, Document, Incident
+from memory.notes import rules
+from memory.notes.rules import Origin
+from memory.runs.models import Observation, Run
+from memory.screening import find_secrets, flags_for, redact_json, redact_secrets, storable
+
+_LIMITS = {"title": rules.TITLE_LIMIT, "knowledge": rules.KNOWLEDGE_LIMIT, "category": rules.CATEGORY_LIMIT}
+_SCOPE_LIMIT = 100
+_NAME_LIMIT = 255
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a version came from. The incident or alert of a run or a document is filled in from it."""
+
+    incident: Incident | None = None
+    alert: Alert | None = None
+    document: Document | None = None
+    run: Run | None = None
+    label: str = ""
+
+    def subject_ids(self) -> dict[str, Any]:
+        behind = self.run or self.document
+        return {
+            "incident_id": self.incident.pk if self.incident else behind and behind.incident_id,
+            "alert_id": self.alert.pk if self.alert else self.run and self.run.alert_id,
+        }
+
+
+@dataclass(frozen=True)
+class Quote:
+    text: str
+    document: Document | None = None
+    observation: Observation | None = None
+    url: str = ""
+
+
+@dataclass(frozen=True)
+class Draft:
+    title: str
+    knowledge: str
+    source: Source
+    category: str | None = None
+    services: Sequence[str] = ()
+    environments: Sequence[str] = ()
+    alerts: Sequence[str] = ()
+    signal_check: dict[str, str] | None = None
+    quotes: Sequence[Quote] = ()
+    origin: Origin = Origin.AI
+    external_id: str = ""
+    flags: Sequence[str] | None = None  # None until the draft has been screened.
+
+    def checked(self) -> Self:
+        """This draft, tidied and flagged. Raises `Invalid`, naming each field that cannot be stored."""
+        words = tidy_words(title=self.title, knowledge=self.knowledge, category=self.category or "")
+        scope = {
+            name: list(dict.fromkeys(filter(None, (storable(item).strip() for item in getattr(self, name)))))
+            for name in ("services", "environments", "alerts")
+        }
+        problems = word_problems(words)
+        names = {**scope, "id": [self.external_id], "source": [self.source.label]}
+        for name, items in names.items():
+            limit = rules.KNOWLEDGE_LIMIT if name == "source" else _NAME_LIMIT
+            if len(items) > _SCOPE_LIMIT:
+                problems[name] = [f"At most {_SCOPE_LIMIT} are allowed."]
+            elif found := next(filter(None, (_problem(item, limit) for item in items if item)), None):
+                problems[name] = [found]
+        if problems:
+            raise Invalid.of(problems)
+        tidied: dict[str, Any] = {**words, **scope}
+        return replace(
+            self,
+            **tidied,
+            source=replace(self.source, label=storable(self.source.label)),
+            external_id=storable(self.external_id),
+            signal_check=redact_json(self.signal_check),
+            flags=flags_for(**words) if self.flags is None else self.flags,
+        )
+
+    def version_fields(self) -> dict[str, Any]:
+        return {
+            "title": self.title,
+            "knowledge": self.knowledge,
+            "category": self.category,
+            "services": self.services,
+            "environments": self.environments,
+            "alerts": self.alerts,
+            "signal_check": self.signal_check,
+            "flags": list(self.flags or ()),
+            "origin": self.origin,
+            "document": self.source.document,
+            "run": self.source.run,
+            "source_label": self.source.label,
+            **self.source.subject_ids(),
+        }
+
+
+def tidy_words(*, title: str, knowledge: str, category: str) -> dict[str, str]:
+    """A browser sends CRLF for every line break, which must not count as a change."""
+    return {
+        "title": " ".join(storable(title).split()),
+        "knowledge": storable(knowledge).replace("\r\n", "\n").strip(),
+        "category": rules.normalise_category(storable(category)),
+    }
+
+
+def word_problems(words: dict[str, str]) -> dict[str, list[str]]:
+    problems = {}
+    for name, text in words.items():
+        if not text and name != "category":
+            problems[name] = ["This cannot be empty."]
+        elif found := _problem(text, _LIMITS[name]):
+            problems[name] = [found]
+    return problems
+
+
+def tidy_reason(reason: str) -> str:
+    if len(reason) > rules.REASON_LIMIT:
+        raise Invalid.field("reason", f"At most {rules.REASON_LIMIT} characters are allowed.")
+    return redact_secrets(reason).strip()
+
+
+def _problem(text: str, limit: int) -> str | None:
+    if len(text) > limit:
+        return f"At most {limit} characters are allowed, and this has {len(text)}."
+    if find_secrets(text):
+        return "This holds what looks like a secret. Take it out and try again."
+    return None

@@ -1,0 +1,87 @@
+from collections.abc import Iterable, Sequence
+from uuid import UUID
+
+from django.db import transaction
+
+from accounts import audit
+from accounts.actors import Actor
+from accounts.rules import Perm
+from memory.notes.actions.drafts import Draft, Quote, Source
+from memory.notes.actions.lineage import insert_versions, lock_notes
+from memory.notes.models import Evidence, Note, NoteVersion
+from memory.notes.recall import index_versions
+from memory.notes.rules import Origin
+from memory.screening import redact_secrets
+
+
+def propose_note(actor: Actor, draft: Draft, *, reason: str = "") -> NoteVersion:
+    return propose_notes(actor, [draft], reason=reason)[0]
+
+
+def propose_notes(actor: Actor, drafts: Sequence[Draft], *, reason: str = "") -> list[NoteVersion]:
+    """Make a Proposed note of each draft. Looking for duplicates first is the caller's job."""
+    actor.require(Perm.REPORT)
+    drafts = [draft.checked() for draft in drafts]
+    notes = [Note(team=actor.team, external_id=draft.external_id) for draft in drafts]
+    with transaction.atomic():
+        lock_notes(actor.team)
+        Note.objects.bulk_create(notes)
+        versions = [new_version(actor, note, 1, draft) for note, draft in zip(notes, drafts, strict=True)]
+        insert_versions(actor, versions, reason)
+        Evidence.objects.bulk_create(
+            row
+            for note, draft in zip(notes, drafts, strict=True)
+            for row in evidence_rows(note, draft.quotes, draft.source)
+        )
+        audit.record_many(actor, [audit.Change("note.proposed", version, reason) for version in versions])
+    index_versions(versions)
+    return versions
+
+
+@transaction.atomic
+def add_evidence(actor: Actor, note_id: UUID, quotes: Iterable[Quote], source: Source) -> list[Evidence]:
+    """Corroborate a note of any status. Returns what was added: a source's same quote counts once."""
+    actor.require(Perm.REPORT)
+    lock_notes(actor.team)
+    # An agent's repeat corroborates a Proposed note too, though the agent may not read it.
+    note = Note.objects.visible_to(Actor.system(actor.team)).find(pk=note_id)
+    known = set(note.evidence.values_list("quote", "document", "incident", "alert"))
+    rows = [
+        row
+        for row in evidence_rows(note, quotes, source, corroborates=True)
+        if (row.quote, row.document_id, row.incident_id, row.alert_id) not in known
+    ]
+    if rows:
+        Evidence.objects.bulk_create(rows)
+        audit.record(actor, "note.corroborated", note, details={"evidence": [row.pk for row in rows]})
+    return rows
+
+
+def new_version(actor: Actor, note: Note, number: int, draft: Draft) -> NoteVersion:
+    run = draft.source.run
+    return NoteVersion(
+        team=actor.team,
+        note=note,
+        number=number,
+        author=actor.user if draft.origin == Origin.MANUAL else None,
+        agent_id=actor.agent.pk if actor.agent else run and run.agent_id,
+        **draft.version_fields(),
+    )
+
+
+def evidence_rows(
+    note: Note, quotes: Iterable[Quote], source: Source, *, corroborates: bool = False
+) -> list[Evidence]:
+    return [
+        Evidence(
+            team_id=note.team_id,
+            note=note,
+            quote=redact_secrets(quote.text),
+            document=quote.document,
+            observation=quote.observation,
+            url=quote.url,
+            corroborates=corroborates,
+            **source.subject_ids(),
+        )
+        for quote in dict.fromkeys(quotes)
+    ]

@@ -1,0 +1,29 @@
+from typing import Self
+
+from django.db import models
+
+from accounts.actors import Actor
+from accounts.models import TeamQuerySet
+from memory.incidents.models import AboutSubject, is_public
+from memory.notes.models.notes import Note, is_shown
+
+
+class EvidenceQuerySet(TeamQuerySet["Evidence"]):
+    def visible_to(self, actor: Actor) -> Self:
+        return super().visible_to(actor).filter(is_shown(), is_public())
+
+
+class Evidence(AboutSubject):
+    """An exact quote behind a note. Every version of the lineage shares it."""
+
+    note = models.ForeignKey(Note, on_delete=models.PROTECT, related_name="evidence")
+    quote = models.TextField()
+    document = models.ForeignKey("incidents.Document", on_delete=models.PROTECT, null=True, related_name="+")
+    observation = models.ForeignKey("runs.Observation", on_delete=models.PROTECT, null=True, related_name="+")
+    url = models.TextField(blank=True, help_text="For a source outside Opslore, such as a Slack message.")
+    corroborates = models.BooleanField(default=False, help_text="Added by a later source that said the same.")
+
+    objects = EvidenceQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["created_at"]

@@ -1,0 +1,158 @@
+from typing import Self
+
+import pgtrigger
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+from simple_history.models import HistoricalRecords
+
+from accounts.actors import Actor
+from accounts.models import Attributed, Sealed, TeamOwned, TeamQuerySet
+from accounts.rules import Perm
+from memory.incidents.models import AboutSubject
+from memory.notes import rules
+from memory.notes.rules import Origin, Status
+
+# What a version says and where it came from. Only Redact may ever change these.
+CONTENT_FIELDS = (
+    "title",
+    "knowledge",
+    "category",
+    "services",
+    "environments",
+    "alerts",
+    "signal_check",
+    "flags",
+    "origin",
+    "author",
+    "agent",
+    "incident",
+    "alert",
+    "document",
+    "run",
+    "source_label",
+)
+
+
+def is_shown(note: str = "note") -> Q:
+    """A filter: no version of the note at this path came from what is now private.
+
+    Nothing else decides whether a note is hidden. Two tests, not one with OR, let PostgreSQL start from
+    the few private incidents.
+    """
+    lineage = NoteVersion.objects.filter(note=OuterRef(note))
+    return Q(
+        ~Exists(lineage.filter(incident__private=True)),
+        ~Exists(lineage.filter(alert__incidents__private=True)),
+    )
+
+
+class NoteQuerySet(TeamQuerySet["Note"]):
+    def visible_to(self, actor: Actor) -> Self:
+        notes = super().visible_to(actor).filter(is_shown("pk"))
+        return notes.filter(versions__status=Status.ACTIVE) if actor.is_agent else notes
+
+
+class Note(TeamOwned):
+    """A lineage of versions, under an id that never changes."""
+
+    external_id = models.CharField(max_length=255, blank=True)
+    type_changed = models.BooleanField(
+        default=False, help_text="A person changed its Type, so it never activates automatically."
+    )
+
+    objects = NoteQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["team", "external_id"])]
+        triggers = [pgtrigger.Protect(name="keep_notes", operation=pgtrigger.Delete)]
+
+
+class VersionQuerySet(TeamQuerySet["NoteVersion"]):
+    def visible_to(self, actor: Actor) -> Self:
+        versions = super().visible_to(actor).filter(is_shown())
+        return versions.active() if actor.is_agent else versions
+
+    def current(self) -> Self:
+        return self.exclude(status=Status.SUPERSEDED)
+
+    def active(self) -> Self:
+        return self.filter(status=Status.ACTIVE)
+
+
+class NoteVersion(Sealed, AboutSubject):
+    sealed_fields = (
+        *("team_id", "note_id", "number", "status", "title", "knowledge", "category"),
+        *("services", "environments", "alerts", "signal_check", "flags", "origin", "author_id", "agent_id"),
+        *("incident_id", "alert_id", "document_id", "run_id", "source_label"),
+    )
+
+    note = models.ForeignKey(Note, on_delete=models.PROTECT, related_name="versions")
+    number = models.PositiveIntegerField()
+    status = models.CharField(max_length=12, choices=Status, default=Status.PROPOSED)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    # Actions hold these to their limits. The columns have none, since Redact's mark can lengthen them.
+    title = models.TextField()
+    knowledge = models.TextField()
+    category = models.TextField(blank=True)
+    services = ArrayField(models.TextField(), default=list, blank=True)
+    environments = ArrayField(models.TextField(), default=list, blank=True)
+    alerts = ArrayField(models.TextField(), default=list, blank=True)
+    signal_check = models.JSONField(null=True, blank=True, help_text="{service, signal, direction}")
+    flags = ArrayField(models.TextField(), default=list, blank=True, editable=False)
+
+    origin = models.CharField(max_length=10, choices=Origin)
+    author = models.ForeignKey("accounts.User", on_delete=models.PROTECT, null=True, related_name="+")
+    agent = models.ForeignKey("accounts.Agent", on_delete=models.PROTECT, null=True, related_name="+")
+    document = models.ForeignKey("incidents.Document", on_delete=models.PROTECT, null=True, related_name="+")
+    run = models.ForeignKey("runs.Run", on_delete=models.PROTECT, null=True, related_name="+")
+    source_label = models.TextField(blank=True, help_text="Where an imported note says that it came from.")
+
+    # Only the status of a version ever changes, so its history holds no copy of its words.
+    history = HistoricalRecords(
+        bases=[Attributed], excluded_fields=[*CONTENT_FIELDS, "salt", "created_at", "updated_at"]
+    )
+    objects = VersionQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["note", "number"], name="one_version_a_number"),
+            models.UniqueConstraint(
+                fields=["note"], condition=~Q(status=Status.SUPERSEDED), name="one_current_version"
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["team", "status", "-created_at"], name="versions_by_status"),
+            models.Index(
+                fields=["team", "-created_at"],
+                condition=~Q(status=Status.SUPERSEDED),
+                name="current_versions",
+            ),
+        ]
+        triggers = [
+            pgtrigger.Protect(name="keep_versions", operation=pgtrigger.Delete),
+            pgtrigger.ReadOnly(name="keep_words", fields=["team", "note", "number", *CONTENT_FIELDS]),
+        ]
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def seen(self) -> rules.Seen:
+        return rules.Seen(self.number, self.status)
+
+    @property
+    def category_label(self) -> str:
+        return rules.category_label(self.category)
+
+    @property
+    def source(self) -> dict[str, str]:
+        for kind, row in (("incident", self.incident), ("alert", self.alert), ("document", self.document)):
+            if row:
+                return {"kind": kind, "key": row.key}
+        return {"kind": "import", "key": self.source_label}
+
+    def actions_for(self, actor: Actor) -> list[rules.Action]:
+        return list(rules.TRANSITIONS[self.status]) if actor.can(Perm.REVIEW) else []
