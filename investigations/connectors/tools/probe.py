@@ -1,12 +1,17 @@
 """One connector, as one run sees it."""
 
+import threading
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from investigations.connectors.tools import sources
 from investigations.connectors.tools.failures import NotConnected
 from investigations.connectors.tools.readings import Reading
 from investigations.connectors.tools.requests import CallTool, Request
 from investigations.connectors.tools.sources import Focus, OpaqueTool
+
+if TYPE_CHECKING:
+    from investigations.connectors.tools.measuring.instruments import Instruments
 
 MAX_TOOL_TEXT = 20_000
 
@@ -25,6 +30,8 @@ class Probe:
         self.name = name
         self.source = source
         self.focus = focus
+        self._lock = threading.Lock()
+        self._instruments: Instruments | None = None
 
     @property
     def signals(self) -> frozenset[str]:
@@ -43,9 +50,16 @@ class Probe:
 
     def read(self, request: Request) -> Reading:
         """Answer the request, or raise a `SourceError`."""
-        if isinstance(request, CallTool) and self.offers(request):
+        if not self.offers(request):
+            raise NotConnected(f"{self.name} does not offer {request.tool}.")
+        if isinstance(request, CallTool):
             return self._call(request)
-        raise NotConnected(f"{self.name} does not offer {request.tool}.")
+        # Imported here to keep NumPy out of processes that never investigate.
+        from investigations.connectors.tools.measuring.instruments import Instruments
+
+        with self._lock:
+            self._instruments = self._instruments or Instruments(self.source, self.focus)
+            return self._instruments.read(request)
 
     def _call(self, request: CallTool) -> Reading:
         assert isinstance(self.source, sources.OpaqueSource)

@@ -20,6 +20,7 @@ class Symptom(StrEnum):
 
     # In metrics.
     LATENCY = "latency"
+    CALL_LATENCY = "call_latency"
     ERRORS = "errors"
     TRAFFIC = "traffic"
     CPU = "cpu"
@@ -86,6 +87,17 @@ class ChangeEvent(Value):
     url: str = ""
 
 
+class MonitorFit(Value):
+    """How the monitor's threshold sits against the signal that it watches."""
+
+    metric: str
+    threshold: float
+    crossed: bool
+    """Whether the signal was past the threshold around the time that the alert fired."""
+    normally_crossed: float
+    """The share of the earlier, normal period that it spent past the threshold."""
+
+
 class Reading(Value):
     """The answer to any request. With no anomalies and no changes, the query ran and found nothing."""
 
@@ -102,14 +114,15 @@ class Reading(Value):
     """The services that had enough data to judge. About any other, the reading says nothing."""
     anomalies: list[Anomaly] = []
     """Strongest first."""
-    downstream: list[Anomaly] = []
-    """When one service was inspected, the strongest anomalies of the services that it calls."""
+    elsewhere: list[Anomaly] = []
+    """When one service was inspected, the strongest anomalies of the others, for comparison."""
     plots: list[Plot] = []
     changes: list[ChangeEvent] = []
     calls: list[tuple[str, str]] = []
     """Caller and callee."""
     recurs: bool | None = None
     """For a comparison, whether the earlier period behaved as the present does."""
+    monitor: MonitorFit | None = None
     alerting: bool = False
     """True when it shows nothing but the signal that the alert is about."""
     text: str = ""

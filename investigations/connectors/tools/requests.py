@@ -33,8 +33,8 @@ class ScanMetrics(Request):
 
 
 class InspectMetrics(ServiceRequest):
-    """Read one service's metrics against their normal, with the series, and say whether the services that
-    it calls have changed too."""
+    """Read one service's metrics against their normal, with the series, beside the largest changes in
+    other services."""
 
     tool = "inspect_metrics"
     signal = "metrics"
@@ -61,7 +61,7 @@ class ScanLogs(Request):
 
 
 class InspectLogs(ServiceRequest):
-    """Read what has changed in one service's logs, with example lines."""
+    """Read what has changed in one service's logs, beside the largest changes in other services."""
 
     tool = "inspect_logs"
     signal = "logs"
@@ -76,8 +76,7 @@ class ScanTraces(Request):
 
 
 class InspectTraces(ServiceRequest):
-    """Break one service's spans down by operation, and say whether the services that it calls have changed
-    too."""
+    """Break one service's spans down by operation, beside the largest changes in other services."""
 
     tool = "inspect_traces"
     signal = "traces"

@@ -1,0 +1,1 @@
+"""Turns raw telemetry into anomalies. Nothing here knows which connector the telemetry came from."""

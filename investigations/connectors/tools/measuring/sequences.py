@@ -1,0 +1,136 @@
+"""Steps that requests used to take and no longer do: the trace that a silent failure leaves."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from investigations.connectors.tools import wording
+from investigations.connectors.tools.measuring import splits
+from investigations.connectors.tools.measuring.scales import between
+from investigations.connectors.tools.measuring.survey import Finding, points
+from investigations.connectors.tools.readings import Anomaly, Plot, Symptom
+from investigations.connectors.tools.sources import Focus
+
+
+class Step(NamedTuple):
+    service: str
+    name: str
+    failure: bool = False
+    closing: bool = False
+    """The end of an operation, as against its start."""
+
+
+END = Step("", "")
+
+
+class Visit(NamedTuple):
+    """One request's passage through a step, however often it passed."""
+
+    time: float
+    request: int
+    position: int
+    followers: set[Step]
+
+
+@dataclass(frozen=True)
+class Break:
+    step: Step
+    expected: Step
+    instead: Step
+    split: splits.Split
+    visits: Sequence[Visit]
+    strength: float
+
+    @property
+    def broken(self) -> list[Visit]:
+        later = self.visits[self.split.start : self.split.end]
+        return [visit for visit in later if self.expected not in visit.followers]
+
+    def finding(self, symptom: Symptom, what: str) -> Finding:
+        onset, split = wording.moment(self.broken[0].time), self.split
+        text = (
+            f"Since {wording.clock(onset)}, {what} in {split.now:.0%} of "
+            f"{wording.count(split.end - split.start, 'request')}, against {split.normal:.0%} before."
+        )
+        anomaly = Anomaly(
+            service=self.step.service,
+            symptom=symptom,
+            signal=symptom.value,
+            direction="up",
+            subject=self.step.name,
+            normal=split.normal,
+            now=split.now,
+            strength=round(self.strength, 3),
+            impact=len(self.broken),
+            onset=onset,
+            peers=[self.expected.service] if self.expected.service not in ("", self.step.service) else [],
+            text=text,
+        )
+        missed = [float(self.expected not in visit.followers) for visit in self.visits]
+        plot = Plot(
+            service=self.step.service,
+            label="Requests that miss their usual next step",
+            unit="ratio",
+            points=points([visit.time for visit in self.visits], missed, most=40),
+            onset=onset,
+            normal=split.normal,
+        )
+        return Finding(anomaly, plot)
+
+
+def find_breaks(requests: Iterable[tuple[float, Sequence[Step]]], focus: Focus) -> list[Break]:
+    """`requests` holds each request's time and its steps in order."""
+    visits: defaultdict[Step, list[Visit]] = defaultdict(list)
+    for number, (time, steps) in enumerate(sorted(requests, key=lambda request: request[0])):
+        for position, (step, follower) in enumerate(pairwise([*steps, END])):
+            seen = visits[step]
+            if not seen or seen[-1].request != number:
+                seen.append(Visit(time, number, position, set()))
+            seen[-1].followers.add(follower)
+    breaks = [found for step, seen in visits.items() if (found := _break_after(step, seen, focus))]
+
+    # Once a request has gone astray, what else it skips is a consequence.
+    first: dict[int, int] = {}
+    for found in breaks:
+        for visit in found.broken if found.strength >= 0.3 else ():
+            first[visit.request] = min(visit.position, first.get(visit.request, visit.position))
+
+    def discounted(found: Break) -> Break:
+        later = np.mean([first.get(v.request, v.position) < v.position for v in found.broken])
+        return replace(found, strength=found.strength * (1 - 0.7 * float(later)))
+
+    return [discounted(found) for found in breaks]
+
+
+def _break_after(step: Step, visits: list[Visit], focus: Focus) -> Break | None:
+    followers = Counter(follower for visit in visits for follower in visit.followers)
+    if len(followers) < 2 or len(visits) <= splits.FEWEST_BEFORE:
+        return None
+    times = np.array([visit.time for visit in visits])
+    found = []
+    for expected, _ in followers.most_common(4):
+        # A failure that stops is a recovery.
+        if expected.failure:
+            continue
+        missed = np.array([expected not in visit.followers for visit in visits], dtype=float)
+        split = splits.more_often(times, missed, focus)
+        if split is None or split.normal > 0.6:
+            continue
+        others = Counter(
+            follower
+            for visit in visits[split.start : split.end]
+            if expected not in visit.followers
+            for follower in sorted(visit.followers)
+        )
+        instead = others.most_common(1)[0][0]
+        # A path that requests always took some of the time may only mean a different mix of requests.
+        familiar = np.mean([instead in visit.followers for visit in visits[: split.start]])
+        novelty = 1 - 0.6 * between(float(familiar), 0, 0.15)
+        lost = between((split.now - split.normal) / (1 - split.normal), 0.05, 0.8)
+        weight = 0.4 if expected == END and not instead.failure else 1
+        found.append(Break(step, expected, instead, split, visits, split.certainty * lost * novelty * weight))
+    return max(found, key=lambda item: item.strength, default=None)

@@ -1,0 +1,93 @@
+"""Traces as trees, and where each one's time and failures arose."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from investigations.connectors.tools.measuring.sequences import Step
+from investigations.connectors.tools.sources import Span
+
+
+@dataclass
+class Visit:
+    """One service's handling of one call."""
+
+    service: str
+    operation: str
+    own_ms: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    """Time not spent waiting for another span, by the operation in which it was spent."""
+    failed_in: str | None = None
+    """The deepest failing operation, unless the failure came from a service that it called."""
+
+
+@dataclass
+class Trace:
+    start: float
+    duration_ms: float
+    visits: list[Visit] = field(default_factory=list)
+    calls: set[tuple[str, str]] = field(default_factory=set)
+    transits: list[tuple[str, str, str, float]] = field(default_factory=list)
+    """Caller, callee, the callee's operation, and the caller's span less the callee's."""
+    steps: list[Step] = field(default_factory=list)
+
+
+def traces(spans: Sequence[Span]) -> list[Trace]:
+    by_trace: defaultdict[str, dict[str, Span]] = defaultdict(dict)
+    for span in spans:
+        by_trace[span.trace_id][span.span_id] = span
+    return sorted(
+        (trace for members in by_trace.values() for trace in _trees(members)), key=lambda t: t.start
+    )
+
+
+def _trees(members: dict[str, Span]) -> Iterator[Trace]:
+    """A span whose parent is missing is a root. Spans in a cycle hang from no root, and are left out."""
+    children: defaultdict[str, list[Span]] = defaultdict(list)
+    roots = []
+    for span in sorted(members.values(), key=lambda span: span.start):
+        (children[span.parent_id] if span.parent_id in members else roots).append(span)
+    if roots:
+        trace = Trace(roots[0].start, max(root.duration_ms for root in roots))
+        for root in roots:
+            _walk(root, children, trace)
+        yield trace
+
+
+def _walk(root: Span, children: dict[str, list[Span]], trace: Trace) -> None:
+    # A stack, because a trace can be deeper than Python lets a function recurse.
+    stack: list[tuple[Span, Visit | None] | Step] = [(root, None)]
+    while stack:
+        item = stack.pop()
+        if isinstance(item, Step):
+            trace.steps.append(item)
+            continue
+        span, visit = item
+        entering = visit is None or visit.service != span.service
+        if visit is None or entering:
+            visit = Visit(span.service, span.operation)
+            trace.visits.append(visit)
+        below = children.get(span.span_id, [])
+        remote = [child for child in below if child.service != span.service]
+        trace.calls.update((span.service, child.service) for child in remote)
+        if not entering and len(below) == 1 and remote:
+            # A client span: all that it adds to the callee's span is the way there and back.
+            callee = remote[0]
+            transit = max(0.0, span.duration_ms - callee.duration_ms)
+            trace.transits.append((span.service, callee.service, callee.operation, transit))
+        else:
+            visit.own_ms[span.operation] += max(0.0, span.duration_ms - _waiting_ms(below))
+            trace.steps.append(Step(span.service, span.operation))
+            stack.append(Step(span.service, span.operation, closing=True))
+        if span.error and not any(child.error for child in below):
+            visit.failed_in = span.operation
+        stack.extend((child, visit) for child in reversed(below))
+
+
+def _waiting_ms(children: Sequence[Span]) -> float:
+    """The time during which at least one of them ran."""
+    total, reached = 0.0, 0.0
+    for child in children:
+        start = (child.start - children[0].start) * 1000
+        total += max(0.0, start + child.duration_ms - max(start, reached))
+        reached = max(reached, start + child.duration_ms)
+    return total
