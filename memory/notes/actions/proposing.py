@@ -18,8 +18,13 @@ def propose_note(actor: Actor, draft: Draft, *, reason: str = "") -> NoteVersion
     return propose_notes(actor, [draft], reason=reason)[0]
 
 
-def propose_notes(actor: Actor, drafts: Sequence[Draft], *, reason: str = "") -> list[NoteVersion]:
-    """Make a Proposed note of each draft. Looking for duplicates first is the caller's job."""
+def propose_notes(
+    actor: Actor, drafts: Sequence[Draft], *, reason: str = "", index: bool = True
+) -> list[NoteVersion]:
+    """Make a Proposed note of each draft. Looking for duplicates first is the caller's job.
+
+    A caller that holds the team's lock passes `index=False`, and calls `index_versions` once it lets go.
+    """
     actor.require(Perm.REPORT)
     drafts = [draft.checked() for draft in drafts]
     notes = [Note(team=actor.team, external_id=draft.external_id) for draft in drafts]
@@ -34,7 +39,8 @@ def propose_notes(actor: Actor, drafts: Sequence[Draft], *, reason: str = "") ->
             for row in evidence_rows(note, draft.quotes, draft.source)
         )
         audit.record_many(actor, [audit.Change("note.proposed", version, reason) for version in versions])
-    index_versions(versions)
+    if index:
+        index_versions(versions)
     return versions
 
 

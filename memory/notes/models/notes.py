@@ -2,6 +2,7 @@ from typing import Self
 
 import pgtrigger
 from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import HashIndex
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
@@ -125,6 +126,7 @@ class NoteVersion(Sealed, AboutSubject):
         ]
         indexes = [
             models.Index(fields=["team", "status", "-created_at"], name="versions_by_status"),
+            HashIndex(fields=["title"], name="versions_by_title"),
             models.Index(
                 fields=["team", "-created_at"],
                 condition=~Q(status=Status.SUPERSEDED),

@@ -2,4 +2,4 @@ from django.contrib.admin import apps
 
 
 class AdminConfig(apps.AdminConfig):
-    default_site = "unfold.sites.UnfoldAdminSite"
+    default_site = "config.admin_site.site.OpsloreAdminSite"

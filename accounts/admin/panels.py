@@ -1,0 +1,52 @@
+"""How a higher app adds to a page that a lower one owns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.http import HttpRequest
+from django.template.loader import render_to_string
+
+from accounts.actors import Actor
+from accounts.discovery import discover
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A card on a page. Its template also gets `actor` and `team`."""
+
+    template: str
+    context: dict[str, Any] = field(default_factory=dict)
+    order: int = 50
+    side: bool = False  # In the narrow column.
+
+    def render(self, request: HttpRequest, actor: Actor) -> str:
+        return render_to_string(self.template, {"actor": actor, "team": actor.team, **self.context}, request)
+
+
+@dataclass(frozen=True)
+class NeedsYouItem:
+    text: str
+    url: str
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class NeedsYou:
+    """One kind of thing that waits for a person: how many, and the first few."""
+
+    title: str
+    count: int
+    items: Sequence[NeedsYouItem]
+    url: str = ""  # Of all of them.
+    order: int = 50
+
+
+def collect_panels(module: str, function: str, actor: Actor, *about: Any) -> list[Panel]:
+    panels = (panel for provide in discover(module, function) for panel in provide(actor, *about))
+    return sorted(panels, key=lambda panel: panel.order)
+
+
+def collect_needs_you(actor: Actor) -> list[NeedsYou]:
+    groups = (group for provide in discover("home", "needs_you") for group in provide(actor))
+    return sorted((group for group in groups if group.count), key=lambda group: group.order)

@@ -1,0 +1,77 @@
+"""The pieces that every page is built from. Templates get them without `{% load %}`."""
+
+from datetime import datetime
+from typing import Any
+from urllib.parse import urlsplit
+
+from django import template
+from django.template.context import RequestContext
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.timesince import timesince
+
+from accounts import links
+from accounts.admin.panels import Panel
+
+register = template.Library()
+
+
+@register.simple_tag(takes_context=True)
+def page_url(context: RequestContext, name: str, *args: object) -> str:
+    return links.page_url(context["team"], name, *args)
+
+
+@register.simple_tag
+def icon(name: str) -> str:
+    # Drawn by CSS, so that the symbol's name is never read out, searched or copied as text.
+    return format_html('<span class="icon" data-icon="{}" aria-hidden="true"></span>', name)
+
+
+@register.simple_tag
+def badge(text: object, tone: str = "grey") -> str:
+    return format_html('<span class="badge {}">{}</span>', tone, text)
+
+
+@register.simple_tag
+def when(moment: datetime | None, exact: bool = False) -> str:
+    """A time: how long ago if that is under a week, with the exact moment on hover."""
+    if moment is None:
+        return ""
+    full = f"{moment:%Y-%m-%d %H:%M:%S} UTC"
+    age = (timezone.now() - moment).total_seconds()
+    if exact:
+        text = full
+    elif not 0 <= age < 7 * 86400:
+        text = f"{moment.day} {moment:%b %Y}"
+    else:
+        text = "just now" if age < 60 else f"{timesince(moment, depth=1)} ago"
+    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), full, text)
+
+
+@register.filter
+def web_link(url: str) -> str:
+    """The address if it is http or https, and otherwise nothing."""
+    try:
+        return url if urlsplit(url).scheme in ("http", "https") else ""
+    except ValueError:
+        return ""
+
+
+@register.inclusion_tag("opslore/post_button.html", takes_context=True)
+def post_button(
+    context: RequestContext, label: str, url: str, style: str = "", confirm: str = "", **fields: object
+) -> dict[str, Any]:
+    return {"label": label, "url": url, "style": style, "confirm": confirm, "fields": fields}
+
+
+@register.simple_block_tag
+def empty_state(content: str, symbol: str, heading: str) -> str:
+    return format_html('<div class="empty">{}<h2>{}</h2>{}</div>', icon(symbol), heading, content)
+
+
+@register.simple_tag(takes_context=True)
+def show_panels(context: RequestContext, panels: list[Panel], side: bool = False) -> str:
+    chosen = [
+        panel.render(context["request"], context["actor"]) for panel in panels or () if panel.side == side
+    ]
+    return format_html("{}" * len(chosen), *chosen) if chosen else ""

@@ -1,0 +1,52 @@
+// Behaviour that every page shares, switched on by data attributes. Pages work without it.
+(() => {
+  // Unfold keeps the theme under this key, so the superuser's pages follow the same choice.
+  const THEME = "adminTheme";
+  const applyTheme = () => {
+    document.documentElement.className = JSON.parse(localStorage.getItem(THEME) ?? '"auto"');
+  };
+  applyTheme();
+
+  const closeMenus = (except) => {
+    for (const menu of document.querySelectorAll("details.menu[open]")) {
+      if (!menu.contains(except)) menu.open = false;
+    }
+  };
+
+  document.addEventListener("click", ({ target }) => {
+    closeMenus(target);
+    const { theme, copy, tickAll } = target.closest("[data-theme], [data-copy], [data-tick-all]")?.dataset ?? {};
+    if (theme) {
+      localStorage.setItem(THEME, JSON.stringify(theme));
+      applyTheme();
+    }
+    if (copy) {
+      // Selecting it as well serves pages on plain HTTP, which have no clipboard.
+      const source = document.getElementById(copy);
+      getSelection().selectAllChildren(source);
+      navigator.clipboard?.writeText(source.textContent).then(() => (target.textContent = "Copied"));
+    }
+    if (tickAll) {
+      for (const box of document.getElementsByName(tickAll)) box.checked = target.checked;
+    }
+  });
+
+  document.addEventListener("submit", (event) => {
+    const question = event.target.dataset.confirm;
+    if (question && !confirm(question)) event.preventDefault();
+  });
+
+  document.addEventListener("keydown", (event) => {
+    if (event.key === "Escape") {
+      document.querySelector("details.menu[open] summary")?.focus();
+      closeMenus(null);
+    }
+    const typing = event.target.matches("input:not([type=checkbox]), textarea, select");
+    if (typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+    const control = document.querySelector(`[data-key="${CSS.escape(event.key.toLowerCase())}"]`);
+    if (control?.checkVisibility()) {
+      event.preventDefault();
+      control.matches("input") ? control.focus() : control.click();
+    }
+  });
+})();
