@@ -12,6 +12,8 @@ import numpy as np
 from django.conf import settings
 from numpy.typing import NDArray
 
+from memory.search.terms import spell_out
+
 logger = logging.getLogger(__name__)
 
 Vectors = NDArray[np.float32]
@@ -54,7 +56,7 @@ class Embedder:
 
     def embed_one(self, text: str) -> Vectors:
         # The tokenizer reads all of a text before it truncates, and refuses lone surrogates.
-        text = text[: MAX_TOKENS * 16].encode(errors="replace").decode()
+        text = spell_out(text[: MAX_TOKENS * 16]).encode(errors="replace").decode()
         ids = np.array([self._tokenizer.encode(text, padding=None, truncation=self._truncation).ids])
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         tokens = self._session.run(self._outputs, {name: feed[name] for name in self._inputs})[0][0]

@@ -42,6 +42,11 @@ def terms(text: str) -> list[str]:
         return _stemmer.stemWords([word for word in words if word and word not in STOP_WORDS])
 
 
+def spell_out(text: str) -> str:
+    """Identifiers as words, which a model reads better: "PodCrashLooping" gives "Pod Crash Looping"."""
+    return _CASE_CHANGE.sub(" ", text).replace("_", " ")
+
+
 def _parts(token: str) -> list[str]:
     words = []
     pieces = _SEPARATOR.split(token)
