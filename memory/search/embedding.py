@@ -132,6 +132,14 @@ def get_embedder(name: str | None = None) -> Embedder:
     raise EmbeddingUnavailable(model.message)
 
 
+def available_embedder() -> Embedder | None:
+    """The configured model, or None if it cannot be loaded."""
+    try:
+        return get_embedder()
+    except EmbeddingUnavailable:
+        return None
+
+
 def _load(name: str) -> None:
     try:
         _models[name] = Embedder(name, settings.EMBEDDING_THREADS)

@@ -35,11 +35,12 @@ def terms(text: str) -> list[str]:
             words.extend(unspaced)
             words.extend(first + second for first, second in pairwise(unspaced))
         elif token.isascii() and token.isalpha() and token[1:].islower():
-            words.append(token[:MAX_TERM].lower())
+            if (word := token[:MAX_TERM].lower()) not in STOP_WORDS:
+                words.append(word)
         else:
-            words.extend(map(_fold, _parts(token[:MAX_TERM])))
+            words.extend(_fold(part) for part in _parts(token[:MAX_TERM]) if not _is_stop_word(part))
     with _stemming:
-        return _stemmer.stemWords([word for word in words if word and word not in STOP_WORDS])
+        return _stemmer.stemWords([word for word in words if word])
 
 
 def spell_out(text: str) -> str:
@@ -54,6 +55,11 @@ def _parts(token: str) -> list[str]:
         parts = _CASE_CHANGE.split(piece)
         words += parts if len(parts) == 1 else [*parts, piece]
     return words if len(pieces) == 1 else [*words, "".join(pieces)]
+
+
+def _is_stop_word(word: str) -> bool:
+    """In capitals it is a name, such as IT or CAN."""
+    return word.lower() in STOP_WORDS and not (len(word) > 1 and word.isupper())
 
 
 def _fold(word: str) -> str:

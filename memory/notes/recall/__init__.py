@@ -1,7 +1,17 @@
-from collections.abc import Sequence
+"""Finding a team's notes by meaning and wording."""
 
-from memory.notes.models import NoteVersion
+from memory.notes.recall.indexing import index_versions, reindex
+from memory.notes.recall.recalling import NOTICE, Answer, Recalled, recall, recall_for_client
+from memory.notes.recall.similar import Neighbour, nearest
 
-
-def index_versions(versions: Sequence[NoteVersion]) -> None:
-    """Called after each write of new versions, outside the action's own transaction."""
+__all__ = [
+    "NOTICE",
+    "Answer",
+    "Neighbour",
+    "Recalled",
+    "index_versions",
+    "nearest",
+    "recall",
+    "recall_for_client",
+    "reindex",
+]
