@@ -40,6 +40,8 @@ class Focus:
     expression: str | None = None
     """The monitor's own query, in its system's language."""
     threshold: float | None = None
+    related: Sequence[str] = ()
+    """Services around the alerting one in the knowledge graph, nearest first."""
 
 
 class Kind(StrEnum):

@@ -10,14 +10,13 @@ from investigations.connectors.tools import requests, sources, wording
 from investigations.connectors.tools.failures import NotConnected, NotCovered, SourceError
 from investigations.connectors.tools.measuring import logs, metrics, monitor, shifts, traces
 from investigations.connectors.tools.measuring.metrics import Gauge
-from investigations.connectors.tools.measuring.survey import Finding, Survey, points
+from investigations.connectors.tools.measuring.survey import MOST_ANOMALIES, Finding, Survey, points
 from investigations.connectors.tools.readings import ChangeEvent, Plot, Reading
 from investigations.connectors.tools.sources import Fetched, Focus, Window
 
 DAY = 86_400
 # How much is read before the window, to learn what is normal.
 LEAD_IN = {"metrics": 7200, "logs": 1800, "traces": 1800, "changes": 7200}
-MOST_ANOMALIES = 30
 MOST_CHANGES = 50
 MOST_CALLS = 500
 MOST_PLOTS = 3
@@ -123,7 +122,7 @@ class Instruments:
 
     def _scan(self, signal: str) -> Reading:
         survey = self._survey(signal)
-        findings = survey.findings[:MOST_ANOMALIES]
+        findings = survey.overview
         changed = len({finding.anomaly.service for finding in survey.findings})
         summary = (
             f"In {survey.extent} of {wording.count(len(survey.examined), 'service')}, "
@@ -134,7 +133,7 @@ class Instruments:
     def _inspect(self, signal: str, service: str, metric: str | None = None) -> Reading:
         survey = self._survey(signal)
         own = [finding for finding in survey.findings if finding.anomaly.service == service]
-        others = [f.anomaly for f in survey.findings[:MOST_ANOMALIES] if f.anomaly.service != service]
+        others = [f.anomaly for f in survey.overview if f.anomaly.service != service]
         plots = [finding.plot for finding in own[:MOST_PLOTS]]
         examined = [service] if service in survey.examined else []
         summary = "" if own else f"Nothing in the {signal} of {service} left normal around the alert."

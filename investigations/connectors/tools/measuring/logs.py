@@ -148,10 +148,21 @@ def _surge(step: Step, lines: Sequence[LogLine], clock: _Clock, sampled: bool) -
 
 def _broken_sequences(requests: list[tuple[float, list[Step]]], focus: Focus) -> Iterator[Finding]:
     for found in sequences.find_breaks(requests, focus):
-        instead = "nothing" if found.instead == END else wording.code(found.instead.name)
-        expected = "the end of the request" if found.expected == END else wording.code(found.expected.name)
-        what = (
-            f"{found.step.service}'s line {wording.code(found.step.name)} is followed by {instead} "
-            f"instead of {expected}"
-        )
-        yield found.finding(Symptom.BROKEN_SEQUENCE, what)
+        step, expected, instead = found.step, found.expected, found.instead
+        service, weight = step.service, 1.0
+        if expected.service not in ("", step.service) and instead != END:
+            # Either the next service logs something else, or the caller carries on unaware that it has
+            # fallen silent. A caller that logs a failure before the call has only itself to blame.
+            if instead.service == expected.service or not instead.failure:
+                service = expected.service
+        elif instead.service == step.service and not instead.failure:
+            weight = sequences.OTHER_BRANCH
+        what = f"the log line {_named(step, '')} is followed by {_named(instead, step.service)} "
+        what += f"instead of {_named(expected, step.service)}"
+        yield found.finding(service, Symptom.BROKEN_SEQUENCE, what, weight)
+
+
+def _named(step: Step, implied: str) -> str:
+    if step == END:
+        return "nothing"
+    return wording.code(step.name) + ("" if step.service == implied else f" from {step.service}")

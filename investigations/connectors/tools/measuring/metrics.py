@@ -16,6 +16,7 @@ from investigations.connectors.tools.readings import Anomaly, Direction, Plot, S
 from investigations.connectors.tools.sources import Focus, Kind, Series
 
 RESOURCES = (Kind.CPU, Kind.MEMORY, Kind.SATURATION)
+PER_REQUEST = (Kind.LATENCY, Kind.ERRORS, Kind.SUCCESS, Kind.TRAFFIC)
 LARGEST_VALUE = 1e100
 SHAPES = {
     "step": "in one step",
@@ -80,11 +81,12 @@ def survey(everything: Sequence[Gauge], focus: Focus) -> Survey:
             groups[gauge.service, gauge.metric].append(gauge)
     rates = _request_rates(judged)
     usual_rate = float(np.median(list(rates.values()))) if rates else 1.0
+    busiest = max(rates.values(), default=0.0)
     findings = [
         finding
         for (service, _), group in groups.items()
         for direction in directions(group[0].meaning)
-        if (finding := measure(group, direction, focus, rates.get(service, usual_rate)))
+        if (finding := measure(group, direction, focus, rates.get(service, usual_rate), busiest))
     ]
     examined = sorted({gauge.service for gauge in judged})
     return Survey(strongest(findings), examined, f"{len(judged):,} series")
@@ -97,8 +99,10 @@ def directions(sense: Meaning) -> tuple[Direction, ...]:
     return ("up", "down") if sense.kind in (Kind.TRAFFIC, Kind.OTHER) else ("up",)
 
 
-def measure(group: Sequence[Gauge], direction: Direction, focus: Focus, rate: float = 1.0) -> Finding | None:
-    """One metric of one service, with a gauge for each instance."""
+def measure(
+    group: Sequence[Gauge], direction: Direction, focus: Focus, rate: float = 1.0, busiest: float = 0.0
+) -> Finding | None:
+    """One metric of one service, with a gauge for each instance. `rate` is the service's request rate."""
     moved = [
         (_size(gauge, direction, shift) * shift.certainty, gauge, shift)
         for gauge in group
@@ -121,6 +125,9 @@ def measure(group: Sequence[Gauge], direction: Direction, focus: Focus, rate: fl
     if spread:
         which = "" if spread == "fleet" else f" ({wording.listed(affected)})"
         text += f", on {len(affected)} of {len(group)} instances{which}"
+    if busiest and sense.kind in PER_REQUEST:
+        # Figures about requests swing wildly where there are hardly any.
+        strength *= 0.25 + 0.75 * log_between(rate / busiest, 0.005, 0.08)
     excess = abs(shift.now - shift.normal) / (1000 if sense.unit == "ms" else sense.ceiling or 1)
     anomaly = Anomaly(
         service=gauge.service,

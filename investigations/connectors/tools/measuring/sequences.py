@@ -25,6 +25,8 @@ class Step(NamedTuple):
 
 
 END = Step("", "")
+# The weight of a break in which requests do other ordinary work instead: often just different input.
+OTHER_BRANCH = 0.5
 
 
 class Visit(NamedTuple):
@@ -50,29 +52,29 @@ class Break:
         later = self.visits[self.split.start : self.split.end]
         return [visit for visit in later if self.expected not in visit.followers]
 
-    def finding(self, symptom: Symptom, what: str) -> Finding:
+    def finding(self, service: str, symptom: Symptom, what: str, weight: float) -> Finding:
         onset, split = wording.moment(self.broken[0].time), self.split
         text = (
             f"Since {wording.clock(onset)}, {what} in {split.now:.0%} of "
             f"{wording.count(split.end - split.start, 'request')}, against {split.normal:.0%} before."
         )
         anomaly = Anomaly(
-            service=self.step.service,
+            service=service,
             symptom=symptom,
             signal=symptom.value,
             direction="up",
-            subject=self.step.name,
+            subject=self.step.name if service == self.step.service else self.expected.name,
             normal=split.normal,
             now=split.now,
-            strength=round(self.strength, 3),
+            strength=round(self.strength * weight, 3),
             impact=len(self.broken),
             onset=onset,
-            peers=[self.expected.service] if self.expected.service not in ("", self.step.service) else [],
+            peers=sorted({self.step.service, self.expected.service} - {"", service}),
             text=text,
         )
         missed = [float(self.expected not in visit.followers) for visit in self.visits]
         plot = Plot(
-            service=self.step.service,
+            service=service,
             label="Requests that miss their usual next step",
             unit="ratio",
             points=points([visit.time for visit in self.visits], missed, most=40),

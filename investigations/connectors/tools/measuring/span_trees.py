@@ -14,10 +14,17 @@ class Visit:
 
     service: str
     operation: str
-    own_ms: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
-    """Time not spent waiting for another span, by the operation in which it was spent."""
+    duration_ms: float
+    outbound: list[Span] = field(default_factory=list)
+    by_operation: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    """Each operation's time less that of the spans beneath it."""
     failed_in: str | None = None
     """The deepest failing operation, unless the failure came from a service that it called."""
+
+    @property
+    def own_ms(self) -> float:
+        """The time during which it was not waiting for another service."""
+        return max(0.0, self.duration_ms - _waiting_ms(sorted(self.outbound, key=lambda span: span.start)))
 
 
 @dataclass
@@ -61,23 +68,26 @@ def _walk(root: Span, children: dict[str, list[Span]], trace: Trace) -> None:
         if isinstance(item, Step):
             trace.steps.append(item)
             continue
-        span, visit = item
-        entering = visit is None or visit.service != span.service
-        if visit is None or entering:
-            visit = Visit(span.service, span.operation)
+        span, above = item
+        visit = above
+        if visit is None or visit.service != span.service:
+            visit = Visit(span.service, span.operation, span.duration_ms)
             trace.visits.append(visit)
         below = children.get(span.span_id, [])
         remote = [child for child in below if child.service != span.service]
         trace.calls.update((span.service, child.service) for child in remote)
-        if not entering and len(below) == 1 and remote:
+        if visit is above and len(below) == 1 and remote:
             # A client span: all that it adds to the callee's span is the way there and back.
             callee = remote[0]
             transit = max(0.0, span.duration_ms - callee.duration_ms)
             trace.transits.append((span.service, callee.service, callee.operation, transit))
+            visit.outbound.append(span)
         else:
-            visit.own_ms[span.operation] += max(0.0, span.duration_ms - _waiting_ms(below))
-            trace.steps.append(Step(span.service, span.operation))
-            stack.append(Step(span.service, span.operation, closing=True))
+            visit.outbound += remote
+            visit.by_operation[span.operation] += max(0.0, span.duration_ms - _waiting_ms(below))
+            trace.steps.append(Step(span.service, span.operation, "error" in span.operation.lower()))
+            # When a span ends, what happens next is up to the service above it.
+            stack.append(Step((above or visit).service, span.operation, closing=True))
         if span.error and not any(child.error for child in below):
             visit.failed_in = span.operation
         stack.extend((child, visit) for child in reversed(below))

@@ -1,5 +1,6 @@
 """All that one signal of one connector shows, measured once. Each tool answers with a part of it."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -8,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from investigations.connectors.tools.readings import Anomaly, Plot
 
+MOST_ANOMALIES = 40
+MOST_OF_A_SYMPTOM = 12
 WEAKEST = 0.08
 PLOT_POINTS = 90
 
@@ -25,6 +28,17 @@ class Survey:
     extent: str
     """How much was read, such as "412 traces"."""
     calls: Sequence[tuple[str, str]] = field(default_factory=list)
+
+    @property
+    def overview(self) -> list[Finding]:
+        """The strongest findings, with no one symptom crowding the others out."""
+        places: Counter[str] = Counter()
+        kept = []
+        for finding in self.findings:
+            places[finding.anomaly.symptom] += 1
+            if places[finding.anomaly.symptom] <= MOST_OF_A_SYMPTOM:
+                kept.append(finding)
+        return kept[:MOST_ANOMALIES]
 
 
 def strongest(findings: Iterable[Finding]) -> list[Finding]:

@@ -109,7 +109,7 @@ def _slower(times: Floats, durations: Floats, usual_ms: float, focus: Focus) -> 
 def _own_time(
     service: str, operation: str, times: Floats, requests: list[list[Visit]], usual_ms: float, focus: Focus
 ) -> Iterator[Finding]:
-    own = np.array([sum(sum(v.own_ms.values()) for v in visits) / len(visits) for visits in requests])
+    own = np.array([sum(visit.own_ms for visit in visits) / len(visits) for visits in requests])
     if not (rise := _slower(times, own, usual_ms, focus)):
         return
     start, end = rise.split.start, rise.split.end
@@ -117,7 +117,7 @@ def _own_time(
     for index, visits in enumerate(requests[:end]):
         weight = (1 / (end - start) if index >= start else -1 / start) / len(visits)
         for visit in visits:
-            for inner, spent in visit.own_ms.items():
+            for inner, spent in visit.by_operation.items():
                 gained[inner] += weight * spent
     worst = max(gained, key=gained.__getitem__)
     where = "" if worst == operation else f", with the largest rise in {wording.code(worst)}"
@@ -200,8 +200,10 @@ def _missing_calls(traces: Sequence[Trace], focus: Focus) -> Iterator[Finding]:
         # Only work that is left undone counts. An operation that now does more is no failure.
         if expected.closing or expected == sequences.END:
             continue
-        at = f"{'after' if step.closing else 'in'} {step.service}'s {wording.code(step.name)}"
-        target = wording.code(expected.name) + (
-            "" if expected.service == step.service else f" of {expected.service}"
+        owner = "" if expected.service == step.service else f" of {expected.service}"
+        what = (
+            f"{step.service} does not go on from {wording.code(step.name)} to "
+            f"{wording.code(expected.name)}{owner}"
         )
-        yield found.finding(Symptom.MISSING_CALLS, f"work stops {at} and does not go on to {target}")
+        stops = found.instead.closing or found.instead.failure
+        yield found.finding(step.service, Symptom.MISSING_CALLS, what, 1 if stops else sequences.OTHER_BRANCH)
