@@ -31,6 +31,7 @@ class Meter:
     tool_calls: int = 0
     model_turns: int = 0
     model_tokens: int = 0
+    out_of_tokens: bool = False
     notices: list[str] = field(default_factory=list)
     """What the report must say about how the run went: limits reached, fallbacks."""
     cancelled: threading.Event = field(default_factory=threading.Event)
@@ -54,12 +55,17 @@ class Meter:
         if self.cancelled.is_set():
             raise Cancelled
 
+    def expect_tokens(self, tokens: int) -> None:
+        """Count the tokens as gone if this many more would pass the limit."""
+        if self.model_tokens + tokens >= self.budget.model_tokens:
+            self.out_of_tokens = True
+
     def exhausted(self) -> bool:
         """Whether the run's time or tokens are gone, which ends all use of tools."""
         if self.seconds_left <= 0:
             self.notice(f"The run reached its limit of {self.budget.seconds:g} seconds and stopped reading.")
             return True
-        if self.model_tokens >= self.budget.model_tokens:
+        if self.out_of_tokens:
             self.notice(
                 f"The run reached its limit of {self.budget.model_tokens:,} tokens and stopped reading."
             )

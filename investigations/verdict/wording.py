@@ -1,11 +1,16 @@
 """Keeps a write-up to what the verdict allows, and writes one when no reasoner can."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from investigations.verdict.answers import Event, NoteReview, Status, Writeup
 from investigations.verdict.citations import Observations, cited, is_cited
 from investigations.verdict.evidence import BlindSpot, Obstacle
 from investigations.verdict.lines import Line, Outcome, Verdict
+
+_CERTAIN = re.compile(
+    r"(?i)\b(?:the root cause (?:is|was)|root cause(?: identified|:)|confirmed (?:root )?cause)"
+)
 
 
 def plain_writeup(verdict: Verdict, lines: Sequence[Line]) -> Writeup:
@@ -18,6 +23,24 @@ def plain_writeup(verdict: Verdict, lines: Sequence[Line]) -> Writeup:
     else:
         summary = f"Suspected, not confirmed: {lead.hypothesis.statement}"
     return Writeup(summary=summary, narrative=[], cause=verdict.line)
+
+
+def overclaim(writeup: Writeup, verdict: Verdict, lines: Sequence[Line], alerting: str | None) -> str | None:
+    """How a freely written summary goes beyond the verdict, if it does."""
+    if writeup.cause != verdict.line:
+        return f"`cause` must be {verdict.line or 'null'}."
+    if verdict.outcome != Outcome.ROOT_CAUSE and _CERTAIN.search(writeup.summary):
+        return "No root cause was established, so the summary must not announce one."
+    if verdict.suspects and not _names(writeup.summary, verdict.suspects[0]):
+        return f"The summary must name {verdict.suspects[0]}."
+    for service in {line.hypothesis.service for line in lines} - {*verdict.suspects, alerting}:
+        if _names(writeup.summary, service):
+            return f"{service} was ruled out or never tested, so leave it out of the summary."
+    return None
+
+
+def _names(text: str, service: str) -> bool:
+    return bool(re.search(rf"(?<![\w-]){re.escape(service)}(?![\w-])", text, re.IGNORECASE))
 
 
 def checked_writeup(
