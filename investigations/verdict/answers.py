@@ -90,6 +90,13 @@ class Evidence(Answer):
     supports: bool = True
     """False when it speaks against the hypothesis."""
 
+    @property
+    def label(self) -> str:
+        """Reports show two weights: context counts as supporting."""
+        if self.weight == Weight.DECISIVE:
+            return "Decisive" if self.supports else "Decisive against"
+        return "Supporting" if self.supports else "Against"
+
 
 class Inquiry(Answer):
     evidence: list[Evidence] = []

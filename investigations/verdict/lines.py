@@ -51,6 +51,12 @@ class Line(Answer):
         """Not refuted, and something speaks for it."""
         return self.status != Status.REFUTED and any(item.supports for item in self.evidence)
 
+    @property
+    def standing_label(self) -> str:
+        if self.status == Status.REFUTED:
+            return "Ruled out"
+        return self.status.capitalize() if self.evidence else "Not tested"
+
 
 class Condition(Answer):
     name: str

@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class PipelineConfig(AppConfig):
+    name = "investigations.pipeline"
+    verbose_name = "Investigations"

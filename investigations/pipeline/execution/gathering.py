@@ -1,0 +1,111 @@
+"""Gather facts: everything that a run is told before it reads any telemetry."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Q
+
+from accounts.actors import Actor
+from accounts.errors import Forbidden
+from accounts.rules import Perm
+from investigations.pipeline import guidance, recordings
+from investigations.pipeline.flows.facts import recorded_facts, window
+from investigations.pipeline.models import Investigation, State
+from investigations.reasoners.case import Case, EarlierConclusion, Facts, Guidance, Monitor
+from memory.incidents.models import Alert, Incident
+
+SERVICE_LABELS = ("service", "service_name", "app", "application", "deployment", "container", "job")
+CONCLUSIONS = 5
+CONCLUSIONS_FROM = timedelta(days=30)
+ALERTS_DESCRIBED = 10
+
+
+def acting_as(investigation: Investigation) -> Actor:
+    """Whoever started it, with the role that they have now."""
+    if investigation.actor_user:
+        return Actor.person(investigation.team, investigation.actor_user)
+    if investigation.actor_agent:
+        return Actor.for_agent(investigation.actor_agent)
+    return Actor.system(investigation.team)
+
+
+def gather(
+    investigation: Investigation, actor: Actor, recording: Any = None
+) -> tuple[Case, Mapping[str, object]]:
+    """The case, and the connectors to read by name. A recording is read alone."""
+    if not actor.can(Perm.REPORT):
+        raise Forbidden(f"{investigation.actor_name} started it, and may no longer investigate in this team.")
+    actor.team.require_on("investigations")
+    before = timedelta(minutes=settings.INVESTIGATION_MINUTES_BEFORE)
+    after = timedelta(minutes=settings.INVESTIGATION_MINUTES_AFTER)
+    if investigation.recording:
+        recording = recording or recordings.open_recording(recordings.folder_of(investigation.recording))
+        facts = recorded_facts(recording, before, after)
+        sources: Mapping[str, object] = {"recording": recording}
+    else:
+        facts = _reported_facts(investigation, before, after)
+        sources = {}
+
+    instructions = guidance.team_instructions(actor.team)
+    Investigation.objects.filter(pk=investigation.pk).update(instructions=instructions)
+    given = Guidance(
+        suspects=investigation.named_suspects,
+        instructions=guidance.texts(instructions, investigation.alert),
+        feedback=investigation.feedback,
+        conclusions=_conclusions(investigation, facts),
+    )
+    return Case(facts, given), sources
+
+
+def _reported_facts(investigation: Investigation, before: timedelta, after: timedelta) -> Facts:
+    incident = investigation.incident
+    alerts = _alerts_of(incident) if incident else [investigation.alert] if investigation.alert else []
+    summaries = [incident.title] if incident else []
+    summaries += [alert.summary or alert.name for alert in alerts]
+    first = alerts[0] if alerts else Alert()
+    labels = {str(name): str(value) for name, value in first.labels.items()}
+    metric = first.annotations.get("metric")
+    assert investigation.started_at is not None
+    start, end = window(investigation.anchor, investigation.started_at, before, after)
+    return Facts(
+        summary="; ".join(dict.fromkeys(filter(None, summaries))) or str(investigation.subject),
+        service=next((labels[name] for name in SERVICE_LABELS if labels.get(name)), None),
+        fired_at=min(investigation.anchor, end),
+        start=start,
+        end=end,
+        kind="incident" if incident else "alert",
+        labels=labels,
+        monitor=Monitor(first.name, metric, first.expression or None)
+        if first.name or first.expression
+        else None,
+    )
+
+
+def _alerts_of(incident: Incident) -> list[Alert]:
+    """Not those that another, private incident shares: its readers are not this one's."""
+    other_private = Incident.objects.filter(private=True).exclude(pk=incident.pk)
+    return list(
+        incident.alerts.exclude(incidents__in=other_private).order_by("started_at")[:ALERTS_DESCRIBED]
+    )
+
+
+def _conclusions(investigation: Investigation, facts: Facts) -> list[EarlierConclusion]:
+    related = Q(pk__in=[])
+    if facts.monitor and facts.monitor.name:
+        related |= Q(alert__name=facts.monitor.name)
+    for label in SERVICE_LABELS if facts.service else ():
+        related |= Q(alert__labels__contains={label: facts.service})
+    earlier = (
+        Investigation.objects.public()
+        .filter(related, team=investigation.team, state=State.DONE, run__is_void=False)
+        .filter(created_at__gte=investigation.created_at - CONCLUSIONS_FROM)
+        .select_related("alert")
+        .defer("stored_report")
+        .order_by("-created_at")
+    )
+    return [
+        EarlierConclusion(str(other), other.anchor, other.outcome, other.summary, tuple(other.suspects))
+        for other in earlier[:CONCLUSIONS]
+    ]

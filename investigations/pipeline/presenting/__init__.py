@@ -1,0 +1,1 @@
+"""An investigation as JSON, as Markdown and as pictures, for one viewer."""

@@ -1,0 +1,100 @@
+"""Opening recordings, and keeping the ones that are uploaded."""
+
+import hashlib
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import IO, TYPE_CHECKING
+
+from django.conf import settings
+from django.core.files import File
+
+from accounts.errors import Invalid, TooLarge
+from accounts.models import Team
+
+if TYPE_CHECKING:
+    from investigations.connectors.recording import Recording
+
+NAMES = ("case.json", "metrics.csv", "logs.jsonl", "spans.csv", "changes.jsonl")
+MAX_BYTES = 2 * 1024**3
+
+
+def folder_of(stored: str) -> Path:
+    """An absolute path stays as it is."""
+    return settings.HOME_DIR / "files" / stored
+
+
+def open_recording(folder: Path) -> "Recording":
+    from investigations.connectors.recording import Recording, RecordingError, RecordingTooLarge
+
+    try:
+        return Recording(folder)
+    except RecordingError as error:
+        raise (TooLarge if isinstance(error, RecordingTooLarge) else Invalid)(str(error)) from None
+
+
+def fingerprint(folder: Path) -> str:
+    """The same for the same data wherever it lies, so that replaying it never counts as a new incident."""
+    digest = hashlib.sha256()
+    for path in sorted(path for path in folder.iterdir() if _belongs(path.name)):
+        with path.open("rb") as stream:
+            digest.update(hashlib.file_digest(stream, "sha256").digest())
+    return digest.hexdigest()[:16]
+
+
+@contextmanager
+def unpacked(uploads: Sequence[File]) -> Iterator[Path]:
+    """A temporary folder holding a recording, given as its files or as one ZIP."""
+    parent = folder_of("recordings")
+    parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=parent, prefix="upload-") as temporary:
+        folder = Path(temporary, "The upload")
+        folder.mkdir()
+        for upload in uploads:
+            if str(upload.name).lower().endswith(".zip"):
+                _unzip(upload, folder)
+            elif _belongs(str(upload.name)):
+                _copy(upload, folder / str(upload.name))
+        yield folder
+
+
+def keep(team: Team, folder: Path) -> str:
+    """Move an unpacked recording among the home's files, and return its path there."""
+    stored = f"recordings/{team.pk}/{fingerprint(folder)}"
+    target = folder_of(stored)
+    if not target.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(folder, target)
+    return stored
+
+
+def _belongs(name: str) -> bool:
+    return name.lower().removesuffix(".gz") in NAMES
+
+
+def _unzip(upload: File, folder: Path) -> None:
+    try:
+        with zipfile.ZipFile(upload) as archive:
+            names = {
+                item: PurePosixPath(item.filename.replace("\\", "/")).name for item in archive.infolist()
+            }
+            members = [item for item, name in names.items() if _belongs(name) and not item.is_dir()]
+            # zipfile stops reading a member at the size that it declares.
+            if sum(member.file_size for member in members) > MAX_BYTES:
+                raise TooLarge("The recording is over the limit of 2 GB unpacked.")
+            for member in members:
+                with archive.open(member) as stream:
+                    _copy(stream, folder / names[member])
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError):
+        raise Invalid(f"{upload.name} is damaged, needs a password, or is not a ZIP.") from None
+
+
+def _copy(stream: IO[bytes] | File, target: Path) -> None:
+    if target.exists():
+        raise Invalid(f"There is more than one {target.name}. Upload one recording at a time.")
+    with target.open("wb") as file:
+        shutil.copyfileobj(stream, file)
