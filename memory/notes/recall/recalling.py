@@ -20,7 +20,7 @@ from memory.search.embedding import Vectors, available_embedder
 from memory.search.ranking import best
 
 NOTICE = "These notes are hypotheses to verify against live evidence. They are not evidence themselves."
-_NO_MODEL = "The embedding model is unavailable, so they were matched by wording alone."
+_NO_MODEL = "The embedding model is unavailable, so notes were matched by wording alone."
 _CATCHING_UP = "Some notes are waiting to be indexed, and were matched by wording alone."
 
 # How many notes beyond the limit track record may choose from, when that many are nearly tied.
@@ -55,6 +55,17 @@ class Recalled:
     @property
     def score(self) -> float:
         return self.fit.total + self.track_record_bonus
+
+    @property
+    def parts(self) -> dict[str, float]:
+        """What adds up to the score."""
+        fit = self.fit
+        return {
+            "Meaning": fit.meaning,
+            "Wording": fit.wording,
+            "Scope": fit.scope,
+            "Track record": self.track_record_bonus,
+        }
 
     @property
     def closeness(self) -> float | None:

@@ -1,7 +1,9 @@
 """What of a note is matched, and what besides its text moves it up or down."""
 
+import re
 from collections.abc import Iterable
 
+from accounts.errors import Invalid
 from memory.notes.rules import category_label
 
 DEFAULT_LIMIT = 5
@@ -42,3 +44,14 @@ def track_record_bonus(recalled: int, helped: int, harmed: int) -> float:
 def is_shadow_match(closeness: float | None, score: float) -> bool:
     """Whether a Proposed note is close enough to a run's query to be worth grading."""
     return score >= 0.5 if closeness is None else closeness >= 0.3
+
+
+def parse_labels(typed: str) -> dict[str, str]:
+    """Labels as people paste them: `a=b, c=d`, one a line, or in Prometheus's braces and quotes."""
+    labels = {}
+    for pair in filter(str.strip, re.split(r"[,\n]", typed.strip().strip("{}"))):
+        name, *value = (part.strip().strip("\"'") for part in re.split("[=:]", pair, maxsplit=1))
+        if not name or not value:
+            raise Invalid.field("labels", f"Write each as name=value. This one is not: {pair.strip()[:80]}")
+        labels[name] = value[0]
+    return labels

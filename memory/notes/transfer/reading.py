@@ -1,0 +1,125 @@
+"""A file's rows, one at a time. A row that cannot be read is reported by its line, and the rest follow."""
+
+import csv
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import Any, TextIO
+
+from accounts.errors import Invalid, TooLarge
+from memory.notes.transfer.cells import SCOPE, from_cell
+
+LINE_LIMIT = 1_000_000
+_HEADER_WITHIN = 20
+_SEPARATORS = ",;\t|"
+_REQUIRED = {"title", "knowledge"}
+_KNOWN = {*_REQUIRED, *SCOPE, "id", "external_id", "category", "source", "status"}
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_NOT_UTF8 = "This is not UTF-8 text. Save the file as UTF-8 (in a spreadsheet, as 'CSV UTF-8')."
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    values: dict[str, Any] = field(default_factory=dict)
+    problem: str = ""
+
+
+def read_rows(file: TextIO) -> Iterator[Row]:
+    """`file` is opened with `newline=""` and `errors="surrogateescape"`. Its content decides the format."""
+    lines = _lines(file)
+    opening = list(islice(lines, _HEADER_WITHIN))
+    for skipped, line in enumerate(opening):
+        if line.lstrip().startswith("{"):
+            if line.strip() == "{" or opening[0].lstrip().startswith("["):
+                break
+            return _json_rows(chain(opening, lines))
+        if header := _header(line):
+            return _csv_rows(chain(opening[skipped + 1 :], lines), *header, lines_before=skipped + 1)
+    text = "".join(opening).strip()
+    if not text:
+        return iter(())
+    if "\0" in text or _UNDECODED.search(text):
+        raise Invalid(_NOT_UTF8)
+    if text[0] in "[{":
+        raise Invalid("This is one JSON document. Write one object a line, as `jq -c '.[]'` does for a list.")
+    raise Invalid("Found neither JSON Lines nor a CSV header with the columns 'title' and 'knowledge'.")
+
+
+def _lines(file: TextIO) -> Iterator[str]:
+    for number, line in enumerate(iter(lambda: file.readline(LINE_LIMIT + 1), ""), 1):
+        if len(line) > LINE_LIMIT:
+            raise TooLarge(
+                f"Line {number} is past the limit of {LINE_LIMIT:,} characters, so reading stopped."
+            )
+        # Files joined end to end have a byte order mark at each seam.
+        yield line.removeprefix("\ufeff")
+
+
+def _name(written: str) -> str:
+    name = re.sub(r"[\s_-]+", "_", written.strip().casefold())
+    return {"service": "services", "environment": "environments"}.get(name, name)
+
+
+def _json_rows(lines: Iterator[str]) -> Iterator[Row]:
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            yield Row(number, problem=_NOT_UTF8) if _UNDECODED.search(line) else _json_row(number, line)
+
+
+def _json_row(number: int, line: str) -> Row:
+    try:
+        # Numbers stay as written, since here they can only be ids or names.
+        values = json.loads(line, parse_int=str, parse_float=str)
+    except json.JSONDecodeError as error:
+        return Row(number, problem=f"This is not valid JSON: {error.msg} (column {error.colno}).")
+    except RecursionError:
+        return Row(number, problem="This JSON is nested too deeply.")
+    if not isinstance(values, dict):
+        return Row(number, problem="Each line must be a JSON object.")
+    return Row(number, {_name(name): value for name, value in values.items()})
+
+
+def _header(line: str) -> tuple[list[str], str] | None:
+    """The column names and the separator, if this line is the header."""
+    for separator in _SEPARATORS:
+        try:
+            names = [
+                _name(cell) for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            ]
+        except csv.Error:
+            continue
+        if set(names) >= _REQUIRED:
+            if twice := sorted(name for name in _KNOWN if names.count(name) > 1):
+                raise Invalid(f"The header has more than one '{twice[0]}' column.")
+            return names, separator
+    return None
+
+
+def _csv_rows(lines: Iterator[str], names: list[str], separator: str, *, lines_before: int) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    while True:
+        number = lines_before + reader.line_num + 1
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            last = lines_before + reader.line_num
+            yield Row(number, problem=f"Check the quotation marks from here to line {last}: {error}.")
+            continue
+        values = {name: from_cell(cell) for name, cell in zip(names, cells, strict=False)}
+        is_header = all(_name(values.get(name, "")) == name for name in _REQUIRED)
+        if is_header or not "".join(cells).strip():
+            continue
+        if any(map(_UNDECODED.search, cells)):
+            yield Row(number, problem=_NOT_UTF8)
+        elif "".join(cells[len(names) :]).strip():
+            yield Row(
+                number,
+                problem=f"There are more cells than columns. Put text that holds {separator!r} in quotes.",
+            )
+        else:
+            yield Row(number, values)
