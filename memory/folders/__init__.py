@@ -1,0 +1,1 @@
+"""Folders of Markdown memories in OpenSRE's format. Nothing here touches the database."""
