@@ -1,0 +1,47 @@
+"""Everything done to personal memory.
+
+An action's first argument is a Person, not an Actor: a gateway's sender may be no member. `person_for` is
+the only way from an Actor to a Person, and it checks permission. Nothing here is audited.
+"""
+
+from memory.personal.actions.conversations import add_turns, conversation_at, history, open_conversation
+from memory.personal.actions.forgetting import forget, mentioning
+from memory.personal.actions.mirroring import SyncReport, default_folder, export_files, import_folder, sync
+from memory.personal.actions.people import adopt, person_for, person_for_sender
+from memory.personal.actions.recalling import context_for, get_memory, recall
+from memory.personal.actions.reviewing import draft_from, review
+from memory.personal.actions.saving import Draft, Learned, Saved, edit, learn, remember, restore
+from memory.personal.actions.store import Sealed
+from memory.personal.actions.upkeep import keep_up, summarise
+
+__all__ = [
+    "Draft",
+    "Learned",
+    "Saved",
+    "Sealed",
+    "SyncReport",
+    "add_turns",
+    "adopt",
+    "context_for",
+    "conversation_at",
+    "default_folder",
+    "draft_from",
+    "edit",
+    "export_files",
+    "forget",
+    "get_memory",
+    "history",
+    "import_folder",
+    "keep_up",
+    "learn",
+    "mentioning",
+    "open_conversation",
+    "person_for",
+    "person_for_sender",
+    "recall",
+    "remember",
+    "restore",
+    "review",
+    "summarise",
+    "sync",
+]

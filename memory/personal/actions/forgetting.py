@@ -1,0 +1,28 @@
+"""Forgetting. It needs neither a language model nor the embedding model."""
+
+from memory.personal.actions import store
+from memory.personal.actions.erasing import erase
+from memory.personal.actions.mirroring import sync_known_folders
+from memory.personal.actions.recalling import get_memory
+from memory.personal.models import Person
+from memory.personal.rules.wording import words
+from memory.search.terms import terms
+
+
+def forget(person: Person, *names: str) -> None:
+    """Forget these memories, and every stored turn and summary. With no name, only those."""
+    found = [get_memory(person, name).name for name in names]
+    # Edits waiting in a folder come in first, or they would carry the fact back in afterwards.
+    sync_known_folders(person)
+    with store.locked(person):
+        erase(person, found)
+    sync_known_folders(person)
+
+
+def mentioning(person: Person, text: str) -> list[str]:
+    """The names of the memories, archived ones too, that have every word of `text`."""
+    if not (wanted := set(words(text))):
+        return []
+    memories = person.memories.defer("vector").order_by("name")
+    texts = {m.name: f"{m.type} {m.name} {m.description} {m.body}" for m in memories}
+    return [name for name, held in texts.items() if wanted <= {*words(held), *terms(held)}]

@@ -1,0 +1,198 @@
+"""Saving, editing and restoring."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from django.utils import timezone
+
+from accounts.errors import Conflict, Invalid
+from memory.folders.names import free_name, name_from
+from memory.folders.records import Record, clip, one_line, plain_lines
+from memory.personal.actions import store
+from memory.personal.actions.recalling import get_memory
+from memory.personal.models import Archived, Conversation, Memory, Person
+from memory.personal.rules.changes import effect_of, with_lines
+from memory.personal.rules.repositories import Repository
+from memory.personal.rules.sameness import Reading, are_one, same_subject, say_the_same
+from memory.personal.rules.statements import Statement, recognise
+from memory.personal.rules.upkeep import is_made_up
+from memory.personal.shelves import held_for
+from memory.screening import REDACTED, SecretFound, refuse_secrets, storable
+
+
+@dataclass(frozen=True)
+class Draft:
+    name: str
+    type: str
+    description: str
+    body: str
+    source: str = "user"
+    evidence: str = ""
+    verified: bool | None = None
+
+    def record(self) -> Record:
+        try:
+            # A name is screened as it was written: made into a slug, a key would no longer look like one.
+            refuse_secrets(name=self.name)
+        except SecretFound as error:
+            raise Invalid.field("name", str(error)) from None
+        description, evidence = (one_line(storable(text)) for text in (self.description, self.evidence))
+        body, now = plain_lines(storable(self.body)), timezone.now()
+        name = name_from(self.name or description)
+        return store.screened(
+            Record(name, self.type, description, body, now, now, self.source, evidence, self.verified)
+        )
+
+
+@dataclass(frozen=True)
+class Saved:
+    memory: Memory
+    created: bool
+
+
+@dataclass
+class Learned:
+    saved: list[Saved] = field(default_factory=list)
+    # Changes that could not be placed: each with the memories that it might be about, if any.
+    unplaced: list[tuple[Statement, list[str]]] = field(default_factory=list)
+
+
+def remember(person: Person, draft: Draft, conversation: Conversation | None = None) -> Saved:
+    """Save a memory, or update the one that already has this name, repository or fact."""
+    record = draft.record()
+    with store.locked(person, conversation):
+        saved = place(person, record, conversation)
+    store.embed(person)
+    assert saved is not None
+    return saved
+
+
+def place(
+    person: Person, record: Record, conversation: Conversation | None, said_at: datetime | None = None
+) -> Saved | None:
+    """With the person locked. What was said at `said_at` is not saved over a later change."""
+    if conversation and conversation.kind == Conversation.Kind.DEMO:
+        return _archived_as_demo(person, record)
+    new, memory = Reading(record), person.memories.filter(name=record.name).first()
+    named = Reading(memory.record).repository if memory else None
+    if named and new.repository and named.path != new.repository.path:
+        memory, record = None, _named_apart(person, record)
+    # Only a caller that names a memory now has seen what it replaces.
+    replacing = memory is not None and said_at is None
+    if (memory is None or memory.archived) and (twin := _twin_of(new, person)):
+        memory, replacing = person.memories.get(name=twin), False
+    if memory is None:
+        return Saved(store.put(person, record), True)
+    if said_at and memory.updated_at > said_at:
+        return None
+    old = Reading(memory.record)
+    if not replacing and record.type == memory.type == "repository":
+        record = replace(record, description=memory.description, body=with_lines(memory.body, record.body))
+    elif not replacing and new.vocabulary < old.vocabulary and say_the_same(new, old):
+        record = replace(record, description=memory.description, body=memory.body)
+    record = replace(record, name=memory.name, created=memory.created_at, extra=memory.extra)
+    return Saved(store.put(person, store.screened(record), memory), False)
+
+
+def _twin_of(new: Reading, person: Person) -> str | None:
+    for known in held_for(person).readings:
+        if (are_one(new, known) or same_subject(new, known)) and is_made_up(known) == is_made_up(new):
+            return known.record.name
+    return None
+
+
+def _archived_as_demo(person: Person, record: Record) -> Saved:
+    """Under a name of its own, so that nothing said in a demo changes a real memory."""
+    record = replace(record, name=name_from(f"demo-{record.name}"), archived=True)
+    earlier = person.memories.filter(name=record.name, archived=Archived.DEMO).first()
+    record = record if earlier else _named_apart(person, record)
+    return Saved(store.put(person, record, earlier, Archived.DEMO), earlier is None)
+
+
+def _named_apart(person: Person, record: Record) -> Record:
+    return replace(record, name=free_name(record.name, set(person.memories.values_list("name", flat=True))))
+
+
+def learn(person: Person, message: str, conversation: Conversation | None = None) -> Learned:
+    """Save what a message plainly states, with no model."""
+    statements, learned = recognise(storable(message)), Learned()
+    if statements:
+        with store.locked(person, conversation):
+            for statement in statements:
+                apply(person, statement, conversation, learned)
+        store.embed(person)
+    return learned
+
+
+def apply(
+    person: Person,
+    statement: Statement,
+    conversation: Conversation | None,
+    learned: Learned,
+    said_at: datetime | None = None,
+) -> None:
+    """With the person locked, make one statement's effect and add it to `learned`."""
+    if REDACTED in statement.quote:
+        return
+    now, held = timezone.now(), held_for(person)
+    in_demo = conversation is not None and conversation.kind == Conversation.Kind.DEMO
+    active = (
+        [Repository(path, host) for host, path in sorted(conversation.repositories.items())]
+        if conversation
+        else []
+    )
+    effect = effect_of(statement, [] if in_demo else held.readings, now, active[0] if active else None)
+    # A quote that names the old value would keep it in view.
+    evidence = "" if statement.changed or statement.old else clip(statement.quote)
+    provenance = {"source": "user", "evidence": evidence, "verified": False}
+    if effect.added:
+        record = store.screened(replace(effect.added, **provenance))  # type: ignore[arg-type]
+        if person.memories.filter(name=record.name, archived="").exists() and not in_demo:
+            record = _named_apart(person, record)
+        learned.saved += filter(None, [place(person, record, conversation, said_at)])
+    elif not effect.changed:
+        learned.unplaced.append((statement, effect.ambiguous))
+    for name, record in effect.changed.items():
+        memory = person.memories.get(name=name)
+        if (
+            said_at
+            and memory.updated_at > said_at
+            and memory not in [saved.memory for saved in learned.saved]
+        ):
+            continue
+        record = record if record.name == name else _named_apart(person, record)
+        record = store.screened(replace(record, updated=now, **provenance))  # type: ignore[arg-type]
+        learned.saved.append(Saved(store.put(person, record, memory, Archived.WITHDRAWN), False))
+
+
+def edit(
+    person: Person,
+    name: str,
+    *,
+    type: str | None = None,
+    description: str | None = None,
+    body: str | None = None,
+    seen: datetime | None = None,
+) -> Memory:
+    """Change one memory's words. With `seen`, only if it has not been updated since."""
+    with store.locked(person):
+        memory = get_memory(person, name)
+        if seen and seen != memory.updated_at:
+            raise Conflict("This memory changed while you were editing it.")
+        body = memory.body if body is None else body
+        new = Draft(name, type or memory.type, description or memory.description, body).record()
+        if (new.type, new.description, new.body) != (memory.type, memory.description, memory.body):
+            kept = {"created": memory.created_at, "extra": memory.extra, "archived": bool(memory.archived)}
+            store.put(person, replace(new, **kept), memory)  # type: ignore[arg-type]
+    store.embed(person)
+    return memory
+
+
+def restore(person: Person, name: str) -> Memory:
+    """Take a memory out of the archive. It also vouches for one that was taken for a demo."""
+    with store.locked(person):
+        memory = get_memory(person, name)
+        memory.restored, memory.last_used_at = True, timezone.now()
+        store.put(person, replace(memory.record, archived=False), memory)
+    store.embed(person)
+    return memory

@@ -1,0 +1,1 @@
+"""The rules of personal memory. Nothing here touches the database."""

@@ -1,0 +1,10 @@
+"""Recognising plainly stated facts, and changes to them, with no language model.
+
+The patterns are English. They favour precision: a fact that is missed can be said again after
+"remember that", while a wrong one would be shown in every later conversation.
+"""
+
+from memory.personal.rules.statements.grammar import Statement
+from memory.personal.rules.statements.sentences import recognise
+
+__all__ = ["Statement", "recognise"]

@@ -1,0 +1,67 @@
+"""Comparing what two short texts say."""
+
+import re
+
+from memory.search.terms import terms
+
+_WORD = re.compile(r"\w+(?:[-.:/+]\w+)*")
+_SYNONYMS = {
+    "production": "prod",
+    "prd": "prod",
+    "stage": "staging",
+    "stg": "staging",
+    "development": "dev",
+    "db": "database",
+    "k8s": "kubernetes",
+    "repo": "repository",
+    "postgresql": "postgres",
+    "reply": "answer",
+    "replies": "answer",
+    "response": "answer",
+    "responses": "answer",
+}
+_FILLER = frozenset(
+    [
+        "i",
+        "m",
+        "me",
+        "my",
+        "our",
+        "us",
+        "user",
+        "users",
+        "person",
+        "name",
+        "named",
+        "called",
+        "now",
+        "currently",
+        "current",
+        "please",
+    ]
+)
+
+
+def words(text: str) -> list[str]:
+    """The words that carry meaning, in order. Identifiers stay whole, and plain words are stemmed."""
+    found = []
+    for word in _WORD.findall(text.casefold()):
+        if is_identifier(word):
+            found.append(word)
+        elif word not in _FILLER:
+            found += terms(_SYNONYMS.get(word, word))
+    return found
+
+
+def is_identifier(word: str) -> bool:
+    return not word.isalpha()
+
+
+def redact_words(text: str, unwanted: set[str]) -> str:
+    """`text` with an ellipsis for each word that `words` would turn into an unwanted one."""
+    return _WORD.sub(lambda match: "…" if unwanted.intersection(words(match[0])) else match[0], text)
+
+
+def value_pattern(value: str) -> re.Pattern[str]:
+    """Matches `value` whole: eks-1 is not found in eks-12 or eks-1-canary."""
+    return re.compile(rf"(?<![\w-]){re.escape(value)}(?![\w-]|[./]\w)", re.I)
