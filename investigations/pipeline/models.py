@@ -37,6 +37,9 @@ class Instructions(Sealed, Attributed, TeamOwned):
     def __str__(self) -> str:
         return f"Instructions, version {self.number}"
 
+    def get_absolute_url(self) -> str:
+        return f"{page_url(self.team, 'instructions')}#version-{self.number}"
+
 
 class State(models.TextChoices):
     QUEUED = "queued"
@@ -58,6 +61,11 @@ class Rating(models.TextChoices):
 class InvestigationQuerySet(AboutSubjectQuerySet["Investigation"]):
     def unfinished(self) -> "InvestigationQuerySet":
         return self.filter(state__in=UNFINISHED)
+
+    def listed(self) -> "InvestigationQuerySet":
+        """Newest first, with what a row of a list shows and without the report."""
+        related = self.select_related("team", "alert", "incident", "actor_user", "actor_agent")
+        return related.defer("stored_report").order_by("-created_at")
 
 
 class Investigation(Attributed, AboutSubject):

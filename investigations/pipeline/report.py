@@ -10,7 +10,7 @@ from investigations.reasoners.budget import Budget
 from investigations.reasoners.case import Lookup
 from investigations.verdict.answers import Gap, Review, Statement, Triage, Writeup
 from investigations.verdict.evidence import BlindSpot
-from investigations.verdict.lines import Line, Verdict
+from investigations.verdict.lines import Condition, Line, Verdict
 from investigations.verdict.outcomes import ranked
 
 
@@ -43,6 +43,10 @@ class Report(BaseModel):
     @property
     def lead(self) -> Line | None:
         return next((line for line in self.lines if line.id == self.verdict.line), None)
+
+    @property
+    def missed(self) -> list[Condition]:
+        return [condition for condition in self.verdict.conditions if not condition.met]
 
     @property
     def lines_best_first(self) -> list[Line]:

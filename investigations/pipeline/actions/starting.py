@@ -23,6 +23,7 @@ from memory.screening import redact_json, redact_secrets
 if TYPE_CHECKING:
     from investigations.connectors.recording import Recording
 
+RECORDED = "recording"
 MAX_SUSPECTS = 10
 SUSPECT_LIMIT = 255
 
@@ -34,7 +35,7 @@ def start_investigation(
     """Queue a run. If the same one is already queued or running, that one is returned."""
     _require_start(actor)
     subject = type(subject).objects.visible_to(actor).find(pk=subject.pk)
-    return _queue(actor, subject, anchor=_started(subject), **_options(actor, suspects, flow))
+    return _start(actor, subject, _options(actor, suspects, flow))
 
 
 @transaction.atomic
@@ -53,7 +54,7 @@ def start_by_key(
     subject = ensure_subject(actor, incident=incident, alert=alert)
     made_now = subject.created_at >= asked_at
     if made_now or type(subject).objects.visible_to(actor).filter(pk=subject.pk).exists():
-        return _queue(actor, subject, anchor=_started(subject), **options)
+        return _start(actor, subject, options)
     return Investigation(team=actor.team, **subject_fields(subject), **options)
 
 
@@ -77,7 +78,7 @@ def start_recording(
             "name": redact_secrets(labels.get("alertname", "")),
             "summary": redact_secrets(recording.summary),
             "labels": redact_json(labels),
-            "sender": "recording",
+            "sender": RECORDED,
             "status": Alert.Status.RESOLVED,
             "started_at": recording.alert_time,
         },
@@ -137,6 +138,14 @@ def _options(actor: Actor, suspects: Sequence[str], flow: str | None) -> dict[st
     if flow and flow not in [*Flow]:
         raise Invalid.field("flow", f"Choose {' or '.join(Flow)}.")
     return {"named_suspects": names, "flow": flow or actor.team.flow}
+
+
+def _start(actor: Actor, subject: Subject, options: dict[str, Any]) -> Investigation:
+    if isinstance(subject, Alert) and subject.sender == RECORDED:
+        # No live system has the data of an alert that came from a recording.
+        earlier = Investigation.objects.filter(alert=subject).order_by("-created_at")
+        options["recording"] = earlier.values_list("recording", flat=True).first() or ""
+    return _queue(actor, subject, anchor=_started(subject), **options)
 
 
 def _started(subject: Subject) -> datetime:
