@@ -1,0 +1,1 @@
+"""The knowledge graph: services, resources, their other names, and what depends on what."""

@@ -1,12 +1,13 @@
 """Reads Backstage catalog files (catalog-info.yaml) into services, resources and dependencies."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
+
+from memory.screening import storable
 
 MAX_FILE_BYTES = 5 * 1024 * 1024
 MAX_NAME = 200
@@ -50,7 +51,9 @@ def read_catalog(files: Mapping[str, bytes]) -> Catalog:
             continue
         spec = _mapping(document, "spec", place)
         entity = _entity(kind, _mapping(document, "metadata", place), spec, place)
-        catalog.entities[entity.name] = entity
+        # A component and a resource may share a name in Backstage. Alerts are about the component.
+        if kind == "service" or entity.name not in catalog.entities:
+            catalog.entities[entity.name] = entity
         for key in ("dependsOn", "dependencyOf"):
             for other_kind, other in _references(spec, key, place):
                 catalog.mentioned[other] = _KINDS.get(other_kind, "service")
@@ -132,4 +135,4 @@ def _mapping(parent: dict[str, Any], key: str, place: str) -> dict[str, Any]:
 def _text(value: Any) -> str:
     if not isinstance(value, str) or value in ("null", "~"):
         return ""
-    return re.sub("[\x00\ud800-\udfff]", "", value).strip()
+    return storable(value).strip()
