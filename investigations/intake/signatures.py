@@ -1,20 +1,14 @@
-"""HMAC signatures: checking those of senders, and making our own."""
+"""How each sender signs its webhooks."""
 
-import hashlib
 import hmac
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from investigations.connectors.live.webhook import SIGNATURE_HEADER, TIMESTAMP_HEADER, sign
+
 GRAFANA_TIMESTAMP = "X-Grafana-Alerting-Timestamp"
-OUR_SIGNATURE = "X-Opslore-Signature"
-OUR_TIMESTAMP = "X-Opslore-Timestamp"
 # A signed timestamp older than this is taken for a replay.
 TOLERANCE_SECONDS = 300
-
-
-def sign(secret: str, body: bytes, timestamp: str = "") -> str:
-    message = timestamp.encode() + b":" + body if timestamp else body
-    return hmac.new(secret.encode(), message, hashlib.sha256).hexdigest()
 
 
 def _pagerduty_digests(header: str) -> list[str]:
@@ -48,5 +42,5 @@ def _is_recent(timestamp: str, now: float) -> bool:
 SCHEMES = {
     "grafana": Scheme("X-Grafana-Alerting-Signature", GRAFANA_TIMESTAMP),
     "pagerduty": Scheme("X-PagerDuty-Signature", digests=_pagerduty_digests),
-    "deploy": Scheme(OUR_SIGNATURE, OUR_TIMESTAMP),
+    "deploy": Scheme(SIGNATURE_HEADER, TIMESTAMP_HEADER),
 }

@@ -9,6 +9,8 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ValidationError, model_validator
 
+from memory.screening import storable
+
 
 class BadPayload(ValueError):
     """The body is not what this sender sends."""
@@ -35,13 +37,10 @@ class IncomingAlert:
     incident: str = ""
 
 
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-
-
 def _text(value: Any) -> str:
     if not isinstance(value, str):
         value = "" if value is None else json.dumps(value)
-    return _UNSTORABLE.sub("\ufffd", value).strip()
+    return storable(value).strip()
 
 
 def _link(value: str) -> str:

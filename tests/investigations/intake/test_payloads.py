@@ -59,7 +59,7 @@ def test_grafana_extras():
 
 def test_text_is_made_storable_and_links_are_only_http():
     [got] = read("alertmanager", group(alert("a\x00b\ud800", generatorURL="javascript:alert(1)")))
-    assert (got.title, got.url) == ("a\ufffdb\ufffd", "")
+    assert (got.title, got.url) == ("ab\ufffd", "")
 
 
 @pytest.mark.parametrize(

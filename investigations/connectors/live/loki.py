@@ -1,0 +1,181 @@
+"""Grafana Loki."""
+
+import json
+import re
+import time
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from investigations.connectors.live import naming
+from investigations.connectors.live.base import (
+    CREDENTIAL,
+    TENANT,
+    USER_NAME,
+    Live,
+    Setting,
+    expecting,
+    listed,
+)
+from investigations.connectors.live.promql import check_label
+from investigations.connectors.live.sampling import each_slice, within_size
+from investigations.connectors.tools.failures import SourceError
+from investigations.connectors.tools.sources import Fetched, Focus, LogLine, Window
+
+PAGE = 5000
+MAX_PAGES = 5
+SLICE_LINES = 1000
+SLICE_PROBLEM_LINES = 200
+MAX_LINE = 2000
+PROBLEMS = '|~ "(?i)error|exception|fatal|panic|fail|timed? ?out|refused|warn"'
+
+_LEVEL = re.compile(r"\b(?:level=\"?(\w+)|(DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL|CRITICAL)\b)")
+_TRACE = re.compile(r"trace[_.]?id\W{1,3}([0-9a-f]{16,32})", re.IGNORECASE)
+
+# Nanoseconds and the line. The whole number matters: a float cannot tell close lines apart.
+Entry = tuple[int, LogLine]
+
+
+def _check_query(text: str) -> None:
+    if not text.startswith("{"):
+        raise ValueError('A log query starts with a stream selector, such as {namespace="shop"}.')
+
+
+class Loki(Live):
+    title = "Loki"
+    purpose = "Logs"
+    example_address = "http://loki:3100"
+    takes = (
+        CREDENTIAL,
+        USER_NAME,
+        TENANT,
+        Setting(
+            "service_label",
+            "Service label",
+            "The label that names a service. Left empty, the first of the usual ones that the server has.",
+            advanced=True,
+            check=check_label,
+        ),
+        Setting(
+            "query",
+            "Query",
+            'Which lines to read, such as {namespace="shop"} != "healthz". Left empty, all of them.',
+            advanced=True,
+            check=_check_query,
+        ),
+    )
+
+    @expecting("Loki")
+    def test(self) -> str:
+        window = Window(time.time() - 3600, time.time())
+        label = self._service_label(window)
+        if label is None:
+            return "Connected, but the server holds no logs for the last hour."
+        services = self._get(f"label/{label}/values", window).get("data") or ()
+        lines = self._page(self._query(label, {}), label, window, 100)
+        latest = f"The latest line is from {lines[-1][1].service}." if lines else "The query matches no line."
+        return f"Found logs of {listed('service', services)} under the label {label}. {latest}"
+
+    @expecting("Loki")
+    def logs(self, window: Window, focus: Focus) -> Fetched[LogLine]:
+        label = self._service_label(window)
+        query = self._query(label or naming.SERVICE_LABELS[0], focus.labels)
+        entries = self._everything(query, label or "", window)
+        if entries is not None:
+            return Fetched([line for _, line in entries], query)
+
+        def sample(part: Window) -> set[Entry]:
+            # A chatty service would crowd out the few lines that matter, so ask for those apart.
+            asked = {query: SLICE_LINES, f"{query} {PROBLEMS}": SLICE_PROBLEM_LINES}
+            return {
+                entry for text, most in asked.items() for entry in self._latest(text, label or "", part, most)
+            }
+
+        sampled = sorted(set().union(*each_slice(window, focus, sample)))
+        return Fetched([line for _, line in sampled], query, sampled=True)
+
+    def _everything(self, query: str, label: str, window: Window) -> list[Entry] | None:
+        """Every line, or None if there are too many. Loki has no cursor, so this pages by time."""
+        entries: list[Entry] = []
+        start = _nanoseconds(window.start)
+        for number in range(1, MAX_PAGES + 1):
+            page, limit = within_size(partial(self._page, query, label, window, start=start), PAGE)
+            if len(page) < limit:
+                return entries + page
+            start = page[-1][0]
+            # Lines of that last instant may go on in the next page, which brings all of them again.
+            entries += [entry for entry in page if entry[0] < start]
+            if (start / 1e9 - window.start) / number * MAX_PAGES < window.end - window.start:
+                break
+        return None
+
+    def _latest(self, query: str, label: str, window: Window, limit: int) -> list[Entry]:
+        return within_size(partial(self._page, query, label, window), limit)[0]
+
+    def _page(
+        self, query: str, label: str, window: Window, limit: int, start: int | None = None
+    ) -> list[Entry]:
+        """The first lines from `start`, or else the last of the window."""
+        order = {"direction": "forward", "start": start} if start else {"direction": "backward"}
+        data = self._get("query_range", window, {"query": query, "limit": limit, **order})["data"]
+        if data["resultType"] != "streams":
+            raise SourceError("The query must give log lines, not a metric.")
+        return sorted(
+            (int(at), _line(int(at) / 10**9, text, stream["stream"], label))
+            for stream in data["result"]
+            for at, text, *_ in stream["values"]
+        )
+
+    def _query(self, label: str, alert_labels: Mapping[str, str]) -> str:
+        matchers = [f'{label}=~".+"', *naming.same_environment(alert_labels)]
+        return self.values["query"] or f"{{{','.join(matchers)}}}"
+
+    def _service_label(self, window: Window) -> str | None:
+        if self.values["service_label"]:
+            return self.values["service_label"]
+        body = self._get("labels", window)
+        present = (body.get("data") or ()) if body["status"] == "success" else ()
+        # A log shipper's `job` is often one name for everything.
+        usual = sorted(naming.SERVICE_LABELS, key=lambda name: name == "job")
+        label = next((name for name in usual if name in present), None)
+        if present and label is None:
+            raise SourceError(
+                f"No label names a service. Set the service label to one of {listed('label', present)}."
+            )
+        return label
+
+    def _get(self, path: str, window: Window, params: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        times = {"start": _nanoseconds(window.start), "end": _nanoseconds(window.end)}
+        return self.http.get(f"/loki/api/v1/{path}", {**times, **(params or {})}).json()
+
+
+def _nanoseconds(seconds: float) -> int:
+    return round(seconds * 1e6) * 1000
+
+
+def _line(at: float, text: str, stream: Mapping[str, str], label: str) -> LogLine:
+    fields = {**stream, **_structured(text)}
+
+    def field(*names: str) -> str:
+        return next((fields[name] for name in names if fields.get(name) not in (None, "", "unknown")), "")
+
+    message = " ".join(
+        filter(None, (field("message", "msg", "body", "event") or text, field("error", "err")))
+    )
+    level = field("level", "severity", "severity_text", "detected_level")
+    if not level and (found := _LEVEL.search(text[:200])):
+        level = found[1] or found[2]
+    trace = field("trace_id", "traceId", "traceID", "traceid")
+    if not trace and (found := _TRACE.search(text[:MAX_LINE])):
+        trace = found[1]
+    service = naming.service_in(stream, (label, *naming.SERVICE_LABELS)) or "unknown"
+    return LogLine(at, service, level.lower() or "info", message[:MAX_LINE], trace)
+
+
+def _structured(text: str) -> dict[str, str]:
+    if not text.startswith("{"):
+        return {}
+    try:
+        return {name: value for name, value in json.loads(text).items() if isinstance(value, str)}
+    except (ValueError, RecursionError):
+        return {}

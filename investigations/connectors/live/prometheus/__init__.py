@@ -1,0 +1,3 @@
+from investigations.connectors.live.prometheus.source import Prometheus
+
+__all__ = ["Prometheus"]

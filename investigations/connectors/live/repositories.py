@@ -1,0 +1,142 @@
+"""What GitHub and GitLab have in common: a list of repositories, read page by page."""
+
+import re
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from investigations.connectors.http import Rejected, Reply
+from investigations.connectors.live.base import Live, Setting, expecting, in_parallel
+from investigations.connectors.tools.failures import SourceError
+from investigations.connectors.tools.sources import Change, Fetched, Focus, Window
+
+PAGE = 100
+MAX_PAGES = 5
+MAX_REPOSITORIES = 50
+
+_LINE = re.compile(
+    r"(?:https?://[^/]+/|git@[^:]+:)?(?P<name>[\w.-]+(?:/[\w.-]+?)+)(?:\.git)?/?"
+    r"(?:\s*:\s*(?P<folder>[^=\s]+))?(?:\s*=\s*(?P<service>\S.*))?"
+)
+
+
+@dataclass(frozen=True)
+class Repository:
+    name: str
+    service: str
+    folder: str = ""
+
+
+def parse_repositories(text: str) -> list[Repository]:
+    repositories = []
+    for number, line in enumerate(text.splitlines(), start=1):
+        for entry in filter(None, (part.strip() for part in re.split("[,;]", line.partition("#")[0]))):
+            match = _LINE.fullmatch(entry)
+            if match is None or {".", ".."} & set(match["name"].split("/")):
+                raise ValueError(f"Line {number}: write it as owner/name, or owner/name:folder = service.")
+            folder = (match["folder"] or "").strip("/")
+            service = match["service"] or (folder or match["name"]).rpartition("/")[2]
+            repositories.append(Repository(match["name"], service, folder))
+    if not 0 < len(repositories) <= MAX_REPOSITORIES:
+        raise ValueError(f"Name between 1 and {MAX_REPOSITORIES} repositories.")
+    return repositories
+
+
+REPOSITORIES = Setting(
+    "repositories",
+    "Repositories",
+    "One a line: shop/checkout. If the service has another name: shop/checkout-api = checkout. "
+    "For one folder of a larger repository: shop/mono:services/cart = cart.",
+    required=True,
+    multiline=True,
+    check=parse_repositories,
+)
+ENVIRONMENT = Setting("environment", "Environment", "Read only deployments to this one.", advanced=True)
+
+
+class CutOff(Exception):
+    """There were more pages than are read."""
+
+
+class Forge(Live):
+    """A subclass yields one repository's commits and deployments."""
+
+    purpose = "Commits and deployments"
+
+    def commits(self, repository: Repository, window: Window) -> Iterator[Change]:
+        raise NotImplementedError
+
+    def deployments(self, repository: Repository, window: Window) -> Iterator[Change]:
+        raise NotImplementedError
+
+    def has_next_page(self, reply: Reply) -> bool:
+        return 'rel="next"' in reply.headers.get("link", "")
+
+    def test(self) -> str:
+        now = time.time()
+        window = Window(now - 7 * 86400, now)
+        fetched = self.changes(window, Focus(fired_at=now, window=window))
+        commits = sum(change.kind == "commit" for change in fetched.items)
+        return (
+            f"Read {fetched.query}. In the last 7 days{', at least' if fetched.sampled else ''}: "
+            f"commits {commits:,}, deployments {len(fetched.items) - commits:,}."
+        )
+
+    def changes(self, window: Window, focus: Focus) -> Fetched[Change]:
+        repositories = parse_repositories(self.values["repositories"])
+        with expecting(self.title):
+            parts = in_parallel(
+                lambda job: self._collect(job[0], job[1], window),
+                [(read, each) for each in repositories for read in (self.commits, self.deployments)],
+            )
+        found = {
+            change for changes, _ in parts for change in changes if window.start <= change.time <= window.end
+        }
+        names = ", ".join(dict.fromkeys(each.name for each in repositories))
+        return Fetched(
+            sorted(found), f"commits and deployments of {names}", sampled=any(cut for _, cut in parts)
+        )
+
+    def _collect(
+        self, read: Callable[[Repository, Window], Iterator[Change]], repository: Repository, window: Window
+    ) -> tuple[list[Change], bool]:
+        changes: list[Change] = []
+        try:
+            changes.extend(read(repository, window))
+        except CutOff:
+            return changes, True
+        except Rejected as error:
+            if error.status == 404:
+                raise SourceError(
+                    f"{repository.name} does not exist, or the token may not read it."
+                ) from None
+            # GitHub's answer for a repository with no commit yet.
+            if error.status != 409:
+                raise
+        return changes, False
+
+    def pages(self, path: str, params: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+        """Pages are asked for by number: the link that a server gives could lead anywhere."""
+        given = {name: value for name, value in params.items() if value}
+        for number in range(1, MAX_PAGES + 1):
+            reply = self.http.get(path, {**given, "per_page": PAGE, "page": number})
+            if not isinstance(rows := reply.json(), list):
+                raise TypeError("Expected a list.")
+            yield from rows
+            if not self.has_next_page(reply):
+                return
+        raise CutOff
+
+
+def change(
+    when: str, repository: Repository, kind: str, ref: str, text: str, url: str | None = None
+) -> Change:
+    link = url if url and url.startswith(("http://", "https://")) else ""
+    first_line = text.strip().partition("\n")[0][:300]
+    return Change(datetime.fromisoformat(when).timestamp(), repository.service, kind, ref, first_line, link)
+
+
+def iso(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%dT%H:%M:%SZ}"

@@ -1,0 +1,66 @@
+"""Whatever goes wrong, every connector raises what becomes a blind spot; finding nothing is an answer."""
+
+import pytest
+
+from investigations.connectors import http
+from investigations.connectors.live.datadog import Datadog
+from investigations.connectors.live.github import GitHub
+from investigations.connectors.live.gitlab import GitLab
+from investigations.connectors.live.jaeger import Jaeger
+from investigations.connectors.live.loki import Loki
+from investigations.connectors.live.prometheus import Prometheus
+from investigations.connectors.live.tempo import Tempo
+from investigations.connectors.tools.failures import Refused, SourceError, TimedOut
+from investigations.connectors.tools.sources import Focus, Window
+from tests.investigations.connectors import stand_ins
+from tests.investigations.connectors.stand_ins import HANG, HUGE, OTHER_JSON, PAGE_OF_HTML, TOKEN
+
+WINDOW = Window(1_772_359_200, 1_772_362_800)
+FOCUS = Focus(fired_at=WINDOW.end - 60, window=WINDOW, service="checkout")
+VALUES = {"token": TOKEN, "api_key": TOKEN, "application_key": TOKEN[::-1], "repositories": "shop/checkout"}
+FETCH = {
+    Loki: "logs",
+    Tempo: "spans",
+    Jaeger: "spans",
+    Datadog: "series",
+    GitHub: "changes",
+    GitLab: "changes",
+}
+
+
+@pytest.mark.parametrize(
+    ("fault", "error", "words"),
+    [
+        (401, Refused, "refused"),
+        (403, Refused, "refused"),
+        (429, SourceError, "limiting requests"),
+        (500, SourceError, "HTTP 500"),
+        (503, SourceError, "HTTP 503"),
+        (HANG, TimedOut, "No answer"),
+        (HUGE, SourceError, "larger than 16 MB"),
+        (PAGE_OF_HTML, SourceError, "not JSON"),
+        (OTHER_JSON, SourceError, "not what"),
+    ],
+)
+@pytest.mark.parametrize("kind", [*FETCH, Prometheus])
+def test_a_failure_is_named(kind, fault, error, words, monkeypatch):
+    if fault == HANG:
+        monkeypatch.setattr(http, "TIMEOUT_SECONDS", 0.1)
+    with stand_ins.StandIn() as server:
+        server.fault = fault
+        with pytest.raises(error, match=words) as raised:
+            getattr(kind(server.url, VALUES), FETCH.get(kind, "series"))(WINDOW, FOCUS)
+    assert isinstance(raised.value, Refused) == (error is Refused)
+    assert TOKEN not in str(raised.value)
+
+
+@pytest.mark.parametrize("kind", FETCH)
+def test_nothing_found_is_an_answer(kind):
+    with getattr(stand_ins, kind.__name__)() as server:
+        server.faults = [429]
+        fetched = getattr(kind(server.url, VALUES), FETCH[kind])(WINDOW, FOCUS)
+        assert (list(fetched.items), fetched.sampled) == ([], False)
+        assert fetched.query
+        assert kind(server.url, VALUES).test()
+        with pytest.raises(Refused):
+            kind(server.url, VALUES | {"token": "wrong", "api_key": "wrong"}).test()
