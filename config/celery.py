@@ -2,6 +2,7 @@
 
 import logging
 import os
+import warnings
 from importlib import import_module
 from typing import Any
 
@@ -44,6 +45,8 @@ def discover_schedule() -> dict[str, dict[str, Any]]:
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 # Commands run Django's checks themselves; Celery would repeat them and load every view into each worker.
 os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
+# Celery 6 will stop routing by a task's `queue`; `send_task` above does it without Celery's help.
+warnings.filterwarnings("ignore", r"\s*The 'queue' task attribute")
 app = Opslore("opslore")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()

@@ -4,13 +4,16 @@ import os
 import signal
 import sys
 from contextlib import ExitStack
+from difflib import get_close_matches
 from importlib.metadata import version
 
 import django
+from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import CommandError, ManagementUtility, get_commands
+from django.core.management import BaseCommand, CommandError, get_commands, load_command_class
 from django.db import OperationalError
 
+from accounts.errors import Refusal
 from config.runtime import startup, supervisor
 
 # `up` starts them itself, once it has its port.
@@ -25,34 +28,66 @@ def main() -> None:
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) != signal.SIG_IGN:
             signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    if supervisor.is_supervised():
+        supervisor.die_with_supervisor()
     try:
-        run(sys.argv[1:])
+        dispatch(sys.argv[1:])
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
-    except (CommandError, ImproperlyConfigured, OperationalError, OSError) as error:
+    except BrokenPipeError:  # Such as `opslore notes export | head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + signal.SIGPIPE)
+    except (CommandError, ImproperlyConfigured, OperationalError, OSError, Refusal) as error:
         if "--traceback" in sys.argv:
             raise
         print(" ".join(str(error).split()), file=sys.stderr)
         sys.exit(getattr(error, "returncode", 1))
 
 
-def run(arguments: list[str]) -> None:
+def dispatch(arguments: list[str]) -> None:
     if arguments in (["--version"], ["version"]):
         print(version("opslore"))
         return
     django.setup()
-    name = arguments[0] if arguments else "help"
-    wants_services = (
-        name in get_commands() and name not in NO_SERVICES and not {"-h", "--help"} & {*arguments}
-    )
+    match arguments:
+        case [] | ["help" | "--help" | "-h"]:
+            print(overview())
+        case ["help", name, *_]:
+            find(name).print_help("opslore", name)
+        case [name, *rest]:
+            run(name, rest)
+
+
+def run(name: str, arguments: list[str]) -> None:
+    """Arguments are read first, so that a mistake in them starts nothing."""
+    command = find(name)
+    try:
+        options = vars(command.create_parser("opslore", name).parse_args(arguments))
+    except CommandError as error:
+        cause = str(error).removeprefix("Error: ")
+        raise CommandError(f"opslore {name}: {cause} (see --help)", returncode=2) from None
     with ExitStack() as stack:
-        if supervisor.is_supervised():
-            supervisor.die_with_supervisor()
-        elif wants_services:
+        if name not in NO_SERVICES and not supervisor.is_supervised():
             stack.enter_context(startup.services())
             if name not in NO_SETUP:
                 startup.set_up()
-        ManagementUtility(["opslore", *arguments]).execute()
+        command.execute(*options.pop("args", ()), **options)
+        sys.stdout.flush()
+
+
+def find(name: str) -> BaseCommand:
+    if app := get_commands().get(name):
+        return load_command_class(app, name)
+    close = get_close_matches(name, get_commands(), n=1)
+    hint = f"Did you mean `{close[0]}`?" if close else "`opslore help` lists them."
+    raise CommandError(f"There is no command {name!r}. {hint}", returncode=2)
+
+
+def overview() -> str:
+    ours = sorted(name for name, app in get_commands().items() if app in settings.OPSLORE_APPS)
+    lines = [f"  {name:<12} {find(name).help.splitlines()[0]}" for name in ours]
+    footer = "`opslore COMMAND --help` gives its options. Django's own commands, such as `shell`, work too."
+    return "\n".join(["Usage: opslore COMMAND [OPTIONS]", "", *lines, "", footer])
 
 
 if __name__ == "__main__":

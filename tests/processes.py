@@ -7,9 +7,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
+import psutil
 
 OPSLORE = [sys.executable, "-m", "config.cli"]
 ROOT = Path(__file__).parent.parent
@@ -103,6 +105,19 @@ class Installation:
         self.supervisor = self.start("up", "--port", port, *arguments)
         self.url = self.supervisor.wait_for_output(r"is up at (\S+)/")[1]
         return self
+
+    def parts(self):
+        """The living processes of `up` by name: web, worker, investigator, beat, postgres and valkey."""
+        found = {}
+        for child in psutil.Process(self.supervisor.popen.pid).children():
+            with suppress(psutil.Error, ValueError):
+                words = child.cmdline()
+                name = words[words.index("config.cli") + 1]
+                found["investigator" if "investigations" in words else name] = child
+        for name in ("postgres", "valkey"):
+            with suppress(psutil.Error, ValueError):
+                found[name] = psutil.Process(int((self.home / "run" / f"{name}.pid").read_text()))
+        return found
 
     def api(self, *scopes, user="admin", team="default"):
         """An HTTP client for the team's routes, with a new token."""

@@ -23,5 +23,8 @@ def pytest_load_initial_conftests(early_config):
 
 
 def pytest_configure(config):
+    # As in config/celery.py; pytest resets the filters for each test.
+    config.addinivalue_line("filterwarnings", r"ignore:\s*The 'queue' task attribute")
     # Registered now, after pytest-django, so that its `django_db_setup` gives way to ours.
     config.pluginmanager.import_plugin("tests.fixtures")
+    config.pluginmanager.import_plugin("tests.model_server")

@@ -1,12 +1,17 @@
-"""/healthz: whether this web process can do its work."""
+"""Whether this process can do its work."""
 
-from collections.abc import Callable
+import threading
+from contextlib import suppress
+from functools import cache as once
 
 from django.core.cache import cache
 from django.db import Error as DatabaseError
 from django.db import connection
-from django.http import HttpRequest, HttpResponse, JsonResponse
 from redis import RedisError
+
+
+def parts() -> dict[str, bool]:
+    return {"database": database_answers(), "broker": broker_answers(), "recall": not warm_up().is_alive()}
 
 
 def database_answers() -> bool:
@@ -26,13 +31,16 @@ def broker_answers() -> bool:
     return True
 
 
-def middleware(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
-    """First in line, because a load balancer's probe comes over plain HTTP and names no allowed host."""
+@once
+def warm_up() -> threading.Thread:
+    """Load the embedding model in the background. If that fails, recall is ready too, by wording alone."""
 
-    def respond(request: HttpRequest) -> HttpResponse:
-        if request.path.rstrip("/") != "/healthz":
-            return get_response(request)
-        parts = {"database": database_answers(), "broker": broker_answers()}
-        return JsonResponse(parts, status=200 if all(parts.values()) else 503)
+    def load() -> None:
+        from memory.search.embedding import EmbeddingUnavailable, get_embedder
 
-    return respond
+        with suppress(EmbeddingUnavailable):
+            get_embedder()
+
+    thread = threading.Thread(target=load, name="warm-up", daemon=True)
+    thread.start()
+    return thread

@@ -31,6 +31,17 @@ def setup_lock() -> Iterator[None]:
         yield
 
 
+def require_pgvector() -> None:
+    with connect() as database:
+        try:
+            database.execute("CREATE EXTENSION IF NOT EXISTS vector")
+        except psycopg.DatabaseError as error:
+            raise CannotRun(
+                f"The database lacks pgvector ({error.diag.message_primary}). "
+                "Install pgvector 0.8 or later, then run CREATE EXTENSION vector there as a superuser."
+            ) from error
+
+
 def is_current() -> bool:
     executor = MigrationExecutor(connection)
     return not executor.migration_plan(executor.loader.graph.leaf_nodes())
@@ -38,4 +49,5 @@ def is_current() -> bool:
 
 def migrate_if_needed() -> None:
     if not is_current():
+        require_pgvector()
         call_command("migrate", interactive=False, verbosity=0, skip_checks=True)

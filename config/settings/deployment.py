@@ -1,9 +1,11 @@
 """What differs between installations. Reading this starts no service and opens no connection."""
 
+import ssl
 from typing import Any
 from urllib.parse import quote, urlsplit
 
 import environ
+from django.core.exceptions import ImproperlyConfigured
 
 from config.runtime.home import Home, cache_folder
 from config.runtime.services import BROKER_SOCKET, DATABASE
@@ -12,6 +14,28 @@ from config.settings.core import MIDDLEWARE
 env = environ.Env()
 home = Home.from_environment()
 
+
+def choice(name: str, default: str, *others: str) -> str:
+    value = env.str(name, default="").lower() or default
+    if value not in (default, *others):
+        raise ImproperlyConfigured(f"{name} must be one of {', '.join((default, *others))}.")
+    return value
+
+
+def count(name: str, default: int) -> int:
+    value = env.str(name, default="") or str(default)
+    if not value.isdecimal() or not int(value):
+        raise ImproperlyConfigured(f"{name} must be a whole number above zero.")
+    return int(value)
+
+
+def url(name: str, *schemes: str) -> str:
+    value = env.str(name, default="")
+    if value and value.partition("://")[0] not in schemes:
+        raise ImproperlyConfigured(f"{name} must start with {' or '.join(f'{each}://' for each in schemes)}.")
+    return value
+
+
 HOME_DIR = home.path
 CACHE_DIR = cache_folder()
 
@@ -19,7 +43,7 @@ DEBUG = env.bool("OPSLORE_DEBUG", default=False)
 SECRET_KEY = env.str("OPSLORE_SECRET_KEY", default="") or home.key("secret", size=48)
 CREDENTIALS_KEY = env.str("OPSLORE_CREDENTIALS_KEY", default="") or home.key("credentials", size=32)
 
-BASE_URL = (env.str("OPSLORE_BASE_URL", default="") or "http://127.0.0.1:8000").rstrip("/")
+BASE_URL = (url("OPSLORE_BASE_URL", "http", "https") or "http://127.0.0.1:8000").rstrip("/")
 ALLOWED_HOSTS = [
     "localhost",
     "127.0.0.1",
@@ -31,11 +55,11 @@ ALLOWED_HOSTS = [
 REQUEST_LIMIT_BYTES = 10 * 2**20
 UPLOAD_LIMIT_BYTES = 2 * 2**30
 DATA_UPLOAD_MAX_MEMORY_SIZE = REQUEST_LIMIT_BYTES
-WEB_THREADS = env.int("OPSLORE_WEB_THREADS", default=12)
+WEB_THREADS = count("OPSLORE_WEB_THREADS", 12)
 
 database: dict[str, Any] = (
     env.db_url("DATABASE_URL")
-    if env.str("DATABASE_URL", default="")
+    if url("DATABASE_URL", "postgres", "postgresql")
     else {"HOST": str(home.sockets), "PORT": 5432, "USER": DATABASE, "NAME": DATABASE}
 )
 DATABASES = {
@@ -48,7 +72,7 @@ DATABASES = {
             **database.get("OPTIONS", {}),
             "pool": {
                 "min_size": 1,
-                "max_size": env.int("OPSLORE_DATABASE_CONNECTIONS", default=20),
+                "max_size": count("OPSLORE_DATABASE_CONNECTIONS", 20),
                 "max_idle": 60,
                 "timeout": 10,
                 # The pool doubles its wait between attempts; giving up early keeps recovery prompt.
@@ -58,7 +82,9 @@ DATABASES = {
     }
 }
 
-REDIS_URL = env.str("REDIS_URL", default="") or f"unix://{quote(str(home.sockets / BROKER_SOCKET))}"
+REDIS_URL = (
+    url("REDIS_URL", "redis", "rediss", "unix") or f"unix://{quote(str(home.sockets / BROKER_SOCKET))}"
+)
 CACHES = {
     "default": {
         "BACKEND": "django.core.cache.backends.redis.RedisCache",
@@ -69,6 +95,9 @@ CACHES = {
 }
 
 CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://", 1)
+# Left alone, Celery would accept any certificate.
+CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED} if REDIS_URL.startswith("rediss:") else None
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "socket_timeout": 10}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_DEFAULT_QUEUE = "default"
@@ -82,13 +111,28 @@ STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_AUTOREFRESH = DEBUG
 MIDDLEWARE.insert(1, "whitenoise.middleware.WhiteNoiseMiddleware")
-MIDDLEWARE.insert(0, "config.runtime.health.middleware")
+MIDDLEWARE.insert(0, "config.runtime.monitoring.middleware")
 
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"text": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "text"}},
-    "root": {"handlers": ["stderr"], "level": env.str("OPSLORE_LOG_LEVEL", default="warning").upper()},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "formatters": {
+        "text": {"()": "config.runtime.logs.TextFormatter"},
+        "json": {"()": "config.runtime.logs.JsonFormatter"},
+    },
+    "handlers": {
+        "stderr": {
+            "class": "logging.StreamHandler",
+            "formatter": choice("OPSLORE_LOG_FORMAT", "text", "json"),
+        }
+    },
+    "root": {
+        "handlers": ["stderr"],
+        "level": choice("OPSLORE_LOG_LEVEL", "warning", "debug", "info", "error").upper(),
+    },
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        # It logs every URL that it calls, and some services put their token there.
+        "httpx": {"level": "WARNING"},
+    },
 }

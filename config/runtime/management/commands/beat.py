@@ -12,5 +12,6 @@ class Command(BaseCommand):
 
     def handle(self, **options: Any) -> None:
         app.conf.beat_schedule = discover_schedule()
+        app.send_task("runtime.pulse", ["default"])  # So that `doctor` need not wait for the first interval.
         last_runs = Home.from_environment().folder("run") / "beat"
         app.Beat(schedule=str(last_runs), quiet=True, redirect_stdouts=False).run()

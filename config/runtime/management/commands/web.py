@@ -2,9 +2,10 @@ import socket
 from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
+from django.conf import settings
 from django.core.management import BaseCommand
 
-from config.runtime import listening
+from config.runtime import health, listening
 
 
 class Command(BaseCommand):
@@ -24,6 +25,7 @@ class Command(BaseCommand):
             self.stdout.flush()
         else:
             listener = socket.socket(fileno=fd)
+        health.warm_up()
         config = uvicorn.Config(
             "config.asgi:application",
             lifespan="on",
@@ -31,7 +33,7 @@ class Command(BaseCommand):
             log_config=None,
             # Paths can hold invitation tokens.
             access_log=False,
-            proxy_headers=False,
+            forwarded_allow_ips=settings.TRUSTED_PROXIES,
             server_header=False,
             timeout_keep_alive=75,
             timeout_graceful_shutdown=5,
