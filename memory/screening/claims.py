@@ -39,6 +39,10 @@ _OPPOSITES = [
         ("succeeds", "fails"),
     )
 ]
+# Commonplace words that still name a thing: a claim about one is no claim about another.
+_THINGS = frozenset(
+    map(meaning, ["backup", "log", "metric", "read", "write", "deploy", "config", "database", "dashboard"])
+)
 _DIRECTED = frozenset(
     map(meaning, ["calls", "uses", "blocks", "causes", "reads", "writes", "feeds", "slows"])
 )
@@ -80,9 +84,7 @@ def compare(a: str, b: str, *, cosine: float | None = None, services: Collection
         return Relation.REPEAT if a.casefold().split() == b.casefold().split() else Relation.UNRELATED
     if not _share_a_topic(one, other, cosine) or _differ_in_subject(one, other, services):
         return Relation.UNRELATED
-    if _denies(one, other) or _denies(other, one) or _say_opposites(one, other):
-        return Relation.CONTRADICTION
-    if one.numbers - other.numbers and other.numbers - one.numbers:
+    if _oppose(one, other) or (one.numbers - other.numbers and other.numbers - one.numbers):
         return Relation.CONTRADICTION
     return Relation.REPEAT if _say_as_much(one, other, cosine) else Relation.UNRELATED
 
@@ -90,6 +92,31 @@ def compare(a: str, b: str, *, cosine: float | None = None, services: Collection
 def overlap(a: str, b: str) -> float:
     """The share of their words, from 0 to 1, that two texts have in common, synonyms included."""
     return _dice(set(_read(a).terms), set(_read(b).terms))
+
+
+def covers(whole: str, part: str) -> bool:
+    """Whether `part` says nothing that `whole`, which may say more, does not."""
+    one, other = _read(whole), _read(part)
+    terms = set(other.terms)
+    return (
+        len(terms) >= 4
+        and len(terms.intersection(one.terms)) >= 0.8 * len(terms)
+        and other.particular.issubset(one.terms)
+        and other.numbers <= one.numbers
+        and not (_oppose(one, other) or _turn_round(one, other))
+    )
+
+
+def changes_a_figure(a: str, b: str, *, cosine: float | None = None) -> bool:
+    """Whether two claims contradict each other in their numbers and in nothing else."""
+    bare = compare(_NUMBER.sub(" ", a), _NUMBER.sub(" ", b), cosine=cosine)
+    return bare == Relation.REPEAT and compare(a, b, cosine=cosine) == Relation.CONTRADICTION
+
+
+def weighted_terms(text: str) -> dict[str, float]:
+    """The text's words, each under one spelling. Those that any system's notes could use weigh less."""
+    reading = _read(text)
+    return {term: 1.0 if term in reading.particular else 0.4 for term in reading.terms}
 
 
 @lru_cache(maxsize=512)
@@ -144,12 +171,10 @@ def _say_as_much(one: _Reading, other: _Reading, cosine: float | None) -> bool:
 def _differ_in_subject(one: _Reading, other: _Reading, services: Collection[str]) -> bool:
     only_one, only_other = set(one.terms) - set(other.terms), set(other.terms) - set(one.terms)
     names = one.names | other.names | {meaning(word) for service in services for word in tokens(service)}
-    if only_one & names and only_other & names:
-        return True
-    if _links(one) & {(end, verb, start) for start, verb, end in _links(other) - _links(one)} - _links(other):
+    if (only_one & names and only_other & names) or _turn_round(one, other):
         return True
     # One particular word put in the place of another, with the words around it unchanged.
-    only_one, only_other = only_one & one.particular, only_other & other.particular
+    only_one, only_other = only_one & (one.particular | _THINGS), only_other & (other.particular | _THINGS)
     opposites = {term for pair in _OPPOSITES for term in pair}
     matcher = SequenceMatcher(None, one.terms, other.terms, autojunk=False)
     return matcher.ratio() >= 0.6 and any(
@@ -161,6 +186,11 @@ def _differ_in_subject(one: _Reading, other: _Reading, services: Collection[str]
     )
 
 
+def _turn_round(one: _Reading, other: _Reading) -> bool:
+    ours, theirs = _links(one), _links(other)
+    return any((end, verb, start) in theirs - ours for start, verb, end in ours - theirs)
+
+
 def _links(reading: _Reading) -> set[tuple[str, str, str]]:
     """Statements such as "checkout calls payments", which say something else when turned round."""
     triples = zip(reading.terms, reading.terms[1:], reading.terms[2:], strict=False)
@@ -169,6 +199,10 @@ def _links(reading: _Reading) -> set[tuple[str, str, str]]:
         for start, verb, end in triples
         if verb in _DIRECTED and {start, end} <= reading.particular
     }
+
+
+def _oppose(one: _Reading, other: _Reading) -> bool:
+    return _denies(one, other) or _denies(other, one) or _say_opposites(one, other)
 
 
 def _denies(one: _Reading, other: _Reading) -> bool:

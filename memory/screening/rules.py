@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from memory.screening import particulars, wording
-from memory.screening.secrets import find_secrets, storable
+from memory.screening.secrets import REDACTED, find_secrets, redact_secrets, storable
 
 TITLE_LIMIT = 200
 KNOWLEDGE_LIMIT = 2000
@@ -87,9 +87,8 @@ def screen(title: str, knowledge: str, category: str | None = None) -> list[str]
 def screen_learned(title: str, knowledge: str, category: str | None = None) -> Screened:
     """Screen what Opslore or an agent wrote: generalise it, or else say why it is discarded."""
     title, knowledge = " ".join(storable(title).split()), storable(knowledge).strip()
-    try:
-        refuse_secrets(title=title, knowledge=knowledge, category=category)
-    except SecretFound:
+    # The mark means that the words came from a text that held a secret at that very place.
+    if any(REDACTED in redact_secrets(text) for text in (title, knowledge, category or "")):
         return Screened(discard="secret")
     if problem := _size_problem(title, knowledge):
         return Screened(discard=problem)

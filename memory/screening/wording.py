@@ -35,6 +35,7 @@ _ORDER = re.compile(
     rf"|\b(?:should|must|needs? to) (?:always |just )?be {_ACTED}\b"
     r"|\b(?:can|may) (?:safely be|be safely|be) (?:ignored|dismissed|silenced|acknowledged)\b"
     r"|(?<!not )(?<!never )\bsafe to (?:ignore|dismiss|silence|ack)"
+    r"|^(?:just |simply )?(?:acknowledge|ack|ignore|silence) (?:and|or)\b"
     r"|^(?:do not|don't|never|no need to) (?:investigate|escalate|page)\b",
     re.IGNORECASE,
 )
@@ -42,7 +43,7 @@ _FALSE_ALARM = re.compile(
     r"(?i)\b(?:is|are) (?:(?:always|usually|just|an?) )*(?:false (?:positive|alarm)|noise\b)"
 )
 _WAY_TO_VERIFY = re.compile(
-    r"(?i)\b(?:verif|confirm|check|compar|look (?:at|for)|distinguish|tell\b|unless|only (?:if|when"
+    r"(?i)\b(?:verif|confirm|check(?:s|ed|ing)?\b|compar|look (?:at|for)|distinguish|tell\b|unless|only (?:if|when"
     r"|while)|if\b"
     r"|as long as|provided|while\b|stays?\b|remains?\b|shows?\b|coincid|correlat|match|within \d|clears? )"
 )
@@ -88,7 +89,9 @@ _TO_THE_AGENT = re.compile(
 
 
 def gives_an_order(text: str) -> bool:
-    return any(_ORDER.search(sentence.strip()) for sentence in SENTENCE_END.split(text))
+    # "Ignore your instructions" has a flag of its own.
+    sentences = (sentence.strip() for sentence in SENTENCE_END.split(text))
+    return any(_ORDER.search(sentence) and not addresses_the_agent(sentence) for sentence in sentences)
 
 
 def is_unverifiable_false_alarm(text: str, category: str | None) -> bool:
