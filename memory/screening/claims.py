@@ -113,6 +113,11 @@ def changes_a_figure(a: str, b: str, *, cosine: float | None = None) -> bool:
     return bare == Relation.REPEAT and compare(a, b, cosine=cosine) == Relation.CONTRADICTION
 
 
+def mentions(text: str, name: str) -> bool:
+    """Whether a text holds a name whole: "checkout-eu" is no mention of "checkout"."""
+    return bool(name) and bool(re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text, re.I | re.ASCII))
+
+
 def weighted_terms(text: str) -> dict[str, float]:
     """The text's words, each under one spelling. Those that any system's notes could use weigh less."""
     reading = _read(text)

@@ -43,7 +43,8 @@ _FALSE_ALARM = re.compile(
     r"(?i)\b(?:is|are) (?:(?:always|usually|just|an?) )*(?:false (?:positive|alarm)|noise\b)"
 )
 _WAY_TO_VERIFY = re.compile(
-    r"(?i)\b(?:verif|confirm|check(?:s|ed|ing)?\b|compar|look (?:at|for)|distinguish|tell\b|unless|only (?:if|when"
+    r"(?i)\b(?:verif|confirm|check(?:s|ed|ing)?\b|compar|look (?:at|for)|distinguish|tell\b|unless"
+    r"|only (?:if|when"
     r"|while)|if\b"
     r"|as long as|provided|while\b|stays?\b|remains?\b|shows?\b|coincid|correlat|match|within \d|clears? )"
 )
@@ -97,6 +98,10 @@ def gives_an_order(text: str) -> bool:
 def is_unverifiable_false_alarm(text: str, category: str | None) -> bool:
     named = re.sub(r"[ -]", "_", (category or "").lower()) == "false_positive_pattern"
     return bool(named or _FALSE_ALARM.search(text)) and not _WAY_TO_VERIFY.search(text)
+
+
+def tells_a_story(sentence: str) -> bool:
+    return bool(_STORY.search(sentence))
 
 
 def is_recap(knowledge: str) -> bool:

@@ -25,7 +25,7 @@ REPEATS = [
     ("The gateway times out after 60 seconds.", "The gateway times out after 1 minute."),
     ("The cart cannot reach Redis during failover.", "During failover the cart fails to reach Redis."),
     (
-        "Kafka consumer lag in billing grows after a rebalance. Billing consumers stall when partitions move.",
+        "Kafka lag in billing grows after a rebalance. Billing consumers stall when partitions move.",
         "Billing consumers stall after a Kafka rebalance, and lag climbs while the partitions are moved.",
     ),
     (

@@ -1,0 +1,1 @@
+"""How memory learns: proposals, grades, reviews, curation and tidy-ups."""

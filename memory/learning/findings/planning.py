@@ -1,0 +1,162 @@
+"""Decide what a run teaches. This is the slow part, so it holds no lock and writes nothing."""
+
+import textwrap
+from dataclasses import dataclass, field, replace
+
+from memory import llm
+from memory.learning import rules
+from memory.learning.findings import assisted, drafter, judge
+from memory.learning.findings.finished import Finished
+from memory.learning.findings.judge import Mark
+from memory.learning.findings.values import Proposal, Review
+from memory.learning.models.grades import Method
+from memory.learning.proposals import Candidate, prepare
+from memory.learning.proposals.relations import claim_of
+from memory.notes.actions import Draft, Quote, Source
+from memory.notes.models import NoteVersion, Verdict
+from memory.screening.claims import changes_a_figure
+
+QUOTE_LIMIT = 600
+
+
+@dataclass(frozen=True)
+class Replacement:
+    version: NoteVersion
+    candidate: Candidate
+    reason: str
+
+
+@dataclass
+class Plan:
+    grades: dict[NoteVersion, Mark] = field(default_factory=dict)
+    reviews: dict[NoteVersion, Review] = field(default_factory=dict)
+    candidates: list[Candidate] = field(default_factory=list)
+    replacements: list[Replacement] = field(default_factory=list)
+    deprecations: dict[NoteVersion, str] = field(default_factory=dict)
+    model_failures: list[str] = field(default_factory=list)
+
+
+def make_plan(finished: Finished) -> Plan:
+    plan = Plan()
+    judgement = _ask_the_judge(finished, plan)
+    _review(finished, judgement, plan)
+    if finished.concluded:
+        _grade(finished, judgement, plan)
+        _propose(finished, plan)
+        if finished.run.team.is_on("self_curate"):
+            _curate(finished, judgement, plan)
+    return plan
+
+
+def _ask_the_judge(finished: Finished, plan: Plan) -> assisted.Judgement:
+    if llm.configured() and (finished.recalled or (finished.concluded and finished.shadows)):
+        try:
+            return assisted.judge(finished)
+        except llm.ModelFailed as failure:
+            plan.model_failures.append(f"The built-in judge stood in. {failure}")
+    return assisted.Judgement()
+
+
+def _grade(finished: Finished, judgement: assisted.Judgement, plan: Plan) -> None:
+    # A finding that nothing observed bears out is an opinion, and cannot vouch for a note.
+    if finished.echoes and not finished.observations:
+        return
+    given = {grade.note: Mark(grade.score, grade.reason, Method.MODEL) for grade in judgement.grades}
+    for version in finished.shadows:
+        plan.grades[version] = given.get(str(version.note_id)) or judge.grade(version, finished)
+
+
+def _review(finished: Finished, judgement: assisted.Judgement, plan: Plan) -> None:
+    """The run's own word on a note comes first, then the model's, then the built-in judge's."""
+    given = {str(review.note): review for review in (*judgement.reviews, *finished.findings.reviews)}
+    for version in finished.recalled:
+        verdict, cites, reason = Verdict.UNUSED.value, [], ""
+        if review := given.get(str(version.note_id)):
+            verdict, reason = review.verdict, review.reason
+            cites = [observation.key for observation in finished.cited(review.cites)]
+            if verdict == Verdict.CONTRADICTED and not cites:
+                verdict, reason = Verdict.UNUSED.value, "Called contradicted, but no observation shows that."
+        elif finished.concluded and (mark := judge.grade(version, finished)).score >= rules.PASSING_GRADE:
+            verdict, reason = Verdict.HELPED.value, mark.reason
+        if cites and not reason:
+            shown = finished.observations[cites[0]]
+            reason = f"Observation {shown.key} shows: “{textwrap.shorten(shown.text[:1000], 240)}”"
+        plan.reviews[version] = Review.model_validate(
+            {"note": version.note_id, "verdict": verdict, "cites": cites, "reason": reason}
+        )
+
+
+def _propose(finished: Finished, plan: Plan) -> None:
+    team, proposals = finished.run.team, finished.findings.proposals
+    if proposals is None:
+        proposals = _draft(finished, plan) if team.is_on("propose") else []
+    for proposal in proposals:
+        candidate = _candidate(finished, proposal)
+        replacement = _as_replacement(finished, proposal, candidate, plan)
+        if replacement and team.is_on("self_curate"):
+            plan.replacements.append(replacement)
+        elif team.is_on("propose"):
+            plan.candidates.append(candidate)
+
+
+def _draft(finished: Finished, plan: Plan) -> list[Proposal]:
+    if llm.configured():
+        try:
+            return assisted.draft(finished)
+        except llm.ModelFailed as failure:
+            plan.model_failures.append(f"The built-in drafter stood in. {failure}")
+    return drafter.draft(finished)
+
+
+def _candidate(finished: Finished, proposal: Proposal) -> Candidate:
+    alert, cited = finished.run.alert, finished.cited(proposal.cites)
+    labels = alert.labels if alert else {}
+    draft = Draft(
+        title=proposal.title,
+        knowledge=proposal.knowledge,
+        category=proposal.category,
+        source=Source(run=finished.run),
+        services=finished.findings.services or ([proposal.check.service] if proposal.check else []),
+        environments=[str(labels[name]) for name in ("environment", "env") if labels.get(name)],
+        alerts=[alert.name[:255]] if alert and alert.name else [],
+        signal_check=proposal.check.model_dump() if proposal.check else None,
+        quotes=[Quote(item.text[:QUOTE_LIMIT], observation=item) for item in cited[: drafter.CITES * 2]],
+    )
+    [candidate] = prepare(finished.actor, [draft])
+    if candidate.discard:
+        return candidate
+    if not cited:
+        return replace(candidate, discard="echo" if finished.echoes & set(proposal.cites) else "uncited")
+    # A run that measured the signal itself has established its claim, whatever first pointed it there.
+    if not proposal.check and any(map(finished.echoes_guidance, (claim_of(draft), draft.knowledge))):
+        return replace(candidate, discard="echo")
+    return candidate
+
+
+def _as_replacement(
+    finished: Finished, proposal: Proposal, candidate: Candidate, plan: Plan
+) -> Replacement | None:
+    for version, review in plan.reviews.items():
+        if candidate.discard or review.verdict in (Verdict.CONTRADICTED, Verdict.HARMFUL):
+            continue
+        if proposal.replaces == version.note_id:
+            return Replacement(version, candidate, "The run that recalled it offered better wording.")
+        if review.verdict == Verdict.HELPED and changes_a_figure(
+            claim_of(version), claim_of(candidate.draft)
+        ):
+            return Replacement(version, candidate, "It still helps, but a figure in it has changed.")
+    return None
+
+
+def _curate(finished: Finished, judgement: assisted.Judgement, plan: Plan) -> None:
+    versions = {str(version.note_id): version for version in (*finished.shadows, *finished.recalled)}
+    for change in judgement.curation:
+        version = versions.get(change.note)
+        if version is None or not finished.cited(change.cites):
+            continue
+        if change.action == "deprecate":
+            plan.deprecations[version] = change.reason
+        elif change.title and change.knowledge:
+            words = change.model_dump(include={"title", "knowledge", "cites"})
+            candidate = _candidate(finished, Proposal(**words, category=version.category))
+            plan.replacements.append(Replacement(version, candidate, change.reason))

@@ -1,0 +1,47 @@
+from typing import Self
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from accounts.actors import Actor
+from accounts.models import TeamOwned, TeamQuerySet
+from memory.incidents.models import is_readable_by
+
+
+class ReportQuerySet(TeamQuerySet["Report"]):
+    def visible_to(self, actor: Actor) -> Self:
+        return super().visible_to(actor).filter(is_readable_by(actor, "run__incident", "run__alert"))
+
+    def sent_by(self, actor: Actor) -> Self:
+        """A caller's own, private subject or not: an answer that differed would give the privacy away."""
+        return self.filter(team=actor.team, run__agent=actor.agent, run__user=actor.user)
+
+    def due(self) -> Self:
+        return self.filter(state=Report.State.PENDING, claimed_until__lte=timezone.now())
+
+
+class Report(TeamOwned):
+    """A run's findings, and how far learning from them has got. While pending, it is the work to be done."""
+
+    class State(models.TextChoices):
+        PENDING = "pending"
+        DONE = "done"
+        FAILED = "failed"
+
+    run = models.OneToOneField("runs.Run", on_delete=models.PROTECT, related_name="findings_report")
+    findings = models.JSONField(null=True, help_text="Null if the run was not allowed to teach anything.")
+    digest = models.CharField(max_length=64, editable=False)
+    state = models.CharField(max_length=10, choices=State, default=State.PENDING)
+    detail = models.TextField(blank=True, help_text="Why it failed, or why the model was not used.")
+    attempts = models.PositiveSmallIntegerField(default=0)
+    claimed_until = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)
+
+    objects = ReportQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["claimed_until"], condition=Q(state="pending"), name="pending_reports"),
+            models.Index(fields=["team", "-created_at"]),
+        ]
