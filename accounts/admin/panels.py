@@ -4,24 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.http import HttpRequest
-from django.template.loader import render_to_string
-
 from accounts.actors import Actor
 from accounts.discovery import discover
 
 
 @dataclass(frozen=True)
 class Panel:
-    """A card on a page. Its template also gets `actor` and `team`."""
+    """A card on a page. Its template also gets `actor`, `team` and `can`."""
 
     template: str
     context: dict[str, Any] = field(default_factory=dict)
     order: int = 50
     side: bool = False  # In the narrow column.
-
-    def render(self, request: HttpRequest, actor: Actor) -> str:
-        return render_to_string(self.template, {"actor": actor, "team": actor.team, **self.context}, request)
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,30 @@ class CursorPagination(pagination.CursorPagination):
         return tuple(getattr(view, "ordering", self.ordering))
 
 
+class SequencePagination(CursorPagination):
+    """Pages a list that is in memory, newest first. Its cursor counts from the oldest, so it never slips."""
+
+    def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any]:
+        self.base_url = request.build_absolute_uri()
+        size, total = self.get_page_size(request) or self.page_size, len(queryset)
+        cursor = self.decode_cursor(request)
+        left = min(int(cursor.position or 0), total) if cursor else total
+        self.cursors = (
+            left - size if left > size else None,
+            min(left + size, total) if left < total else None,
+        )
+        return list(queryset[total - left :][:size])
+
+    def get_next_link(self) -> str | None:
+        return self._link(self.cursors[0])
+
+    def get_previous_link(self) -> str | None:
+        return self._link(self.cursors[1])
+
+    def _link(self, left: int | None) -> str | None:
+        return None if left is None else self.encode_cursor(pagination.Cursor(0, False, left))
+
+
 def error_body(refusal: errors.Refusal) -> dict[str, Any]:
     return {"code": refusal.code, "detail": refusal.detail, "fields": refusal.fields}
 

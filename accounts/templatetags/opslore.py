@@ -6,8 +6,9 @@ from urllib.parse import urlsplit
 
 from django import template
 from django.template.context import RequestContext
+from django.template.loader import render_to_string
 from django.utils import timezone
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.timesince import timesince
 
 from accounts import links
@@ -71,7 +72,7 @@ def empty_state(content: str, symbol: str, heading: str) -> str:
 
 @register.simple_tag(takes_context=True)
 def show_panels(context: RequestContext, panels: list[Panel], side: bool = False) -> str:
-    chosen = [
-        panel.render(context["request"], context["actor"]) for panel in panels or () if panel.side == side
-    ]
-    return format_html("{}" * len(chosen), *chosen) if chosen else ""
+    chosen = (panel for panel in panels or () if panel.side == side)
+    shared = {name: context[name] for name in ("actor", "team", "can")}
+    cards = (render_to_string(panel.template, shared | panel.context, context["request"]) for panel in chosen)
+    return format_html_join("", "{}", ((card,) for card in cards))

@@ -41,12 +41,14 @@
       document.querySelector("details.menu[open] summary")?.focus();
       closeMenus(null);
     }
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form?.requestSubmit();
     const typing = event.target.matches("input:not([type=checkbox]), textarea, select");
+    if (typing && event.key === "Escape") event.target.blur();
     if (typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
     const control = document.querySelector(`[data-key="${CSS.escape(event.key.toLowerCase())}"]`);
     if (control?.checkVisibility()) {
       event.preventDefault();
-      control.matches("input") ? control.focus() : control.click();
+      control.matches("input, textarea") ? control.focus() : control.click();
     }
   });
 })();

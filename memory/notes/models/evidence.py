@@ -3,6 +3,7 @@ from typing import Self
 from django.db import models
 
 from accounts.actors import Actor
+from accounts.links import page_url
 from accounts.models import TeamQuerySet
 from memory.incidents.models import AboutSubject, is_public
 from memory.notes.models.notes import Note, is_shown
@@ -27,3 +28,12 @@ class Evidence(AboutSubject):
 
     class Meta:
         ordering = ["created_at"]
+
+    @property
+    def link(self) -> str:
+        """Where the quote can be read in its source."""
+        if self.url.startswith(("https://", "http://")):
+            return self.url
+        if self.document_id:
+            return f"{page_url(self.team, 'document', self.document_id)}?evidence={self.pk}#quote"
+        return page_url(self.team, "observation", self.observation_id) if self.observation_id else ""

@@ -9,6 +9,7 @@ from django.utils import timezone
 from simple_history.models import HistoricalRecords
 
 from accounts.actors import Actor
+from accounts.links import page_url
 from accounts.models import Attributed, Sealed, TeamOwned, TeamQuerySet
 from accounts.rules import Perm
 from memory.incidents.models import AboutSubject
@@ -68,6 +69,9 @@ class Note(TeamOwned):
     class Meta:
         indexes = [models.Index(fields=["team", "external_id"])]
         triggers = [pgtrigger.Protect(name="keep_notes", operation=pgtrigger.Delete)]
+
+    def get_absolute_url(self) -> str:
+        return page_url(self.team, "note", self.pk)
 
 
 class VersionQuerySet(TeamQuerySet["NoteVersion"]):
@@ -141,9 +145,21 @@ class NoteVersion(Sealed, AboutSubject):
     def __str__(self) -> str:
         return self.title
 
+    def get_absolute_url(self) -> str:
+        return page_url(self.team, "note", self.note_id)
+
     @property
     def seen(self) -> rules.Seen:
         return rules.Seen(self.number, self.status)
+
+    @property
+    def as_seen(self) -> str:
+        """What a form sends back to say which note it showed, in which words and status."""
+        return f"{self.note_id}:{self.number}:{self.status}"
+
+    @property
+    def scope(self) -> dict[str, list[str]]:
+        return {"services": self.services, "environments": self.environments, "alerts": self.alerts}
 
     @property
     def category_label(self) -> str:

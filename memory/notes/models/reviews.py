@@ -1,10 +1,13 @@
 from typing import Self
 
 from django.db import models
+from django.db.models import Exists, OuterRef
 
 from accounts.actors import Actor
 from accounts.models import Attributed, TeamOwned, TeamQuerySet
+from memory.incidents.models import is_public
 from memory.notes.models.notes import Note, is_shown
+from memory.runs.models import Run
 
 
 class ReviewRequestQuerySet(TeamQuerySet["ReviewRequest"]):
@@ -13,6 +16,11 @@ class ReviewRequestQuerySet(TeamQuerySet["ReviewRequest"]):
 
     def open(self) -> Self:
         return self.filter(resolved_at=None)
+
+    def with_reasons(self) -> Self:
+        """Ready for `summary`, which leaves out the reason of a run that has turned private."""
+        run = Run.objects.filter(pk=OuterRef("actor_run_id")).exclude(is_public())
+        return self.select_related("actor_user").annotate(is_withheld=Exists(run))
 
 
 class ReviewRequest(Attributed, TeamOwned):
@@ -31,3 +39,10 @@ class ReviewRequest(Attributed, TeamOwned):
     resolved_at = models.DateTimeField(null=True)
 
     objects = ReviewRequestQuerySet.as_manager()
+
+    is_withheld: bool
+
+    @property
+    def summary(self) -> str:
+        what = self.get_kind_display() + (f" by {self.actor_user}" if self.kind == self.Kind.FLAGGED else "")
+        return f"{what}: {self.reason}" if self.reason and not self.is_withheld else f"{what}."

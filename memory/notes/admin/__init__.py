@@ -1,0 +1,1 @@
+from memory.notes.admin import browsing, deciding, editing  # noqa: F401
