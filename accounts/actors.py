@@ -47,6 +47,11 @@ class Actor:
         return cls(team, ActorKind.OPERATOR, permissions, user=acting_for)
 
     @classmethod
+    def superuser(cls, team: Team, user: User) -> Self:
+        """A superuser administering a team, which shows them none of its content."""
+        return cls(team, ActorKind.PERSON, frozenset({Perm.MANAGE} if user.is_superuser else ()), user=user)
+
+    @classmethod
     def system(cls, team: Team, run_id: UUID | None = None) -> Self:
         """Opslore itself: a background job or, with `run_id`, an automatic change that a run led to."""
         return cls(team, ActorKind.RUN if run_id else ActorKind.SYSTEM, _TRUSTED, run_id=run_id)

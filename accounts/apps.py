@@ -1,5 +1,12 @@
 from django.apps import AppConfig
+from django.contrib.auth.signals import user_logged_in
 
 
 class AccountsConfig(AppConfig):
     name = "accounts"
+
+    def ready(self) -> None:
+        from accounts.actions.passwords import record_sign_in
+
+        # The one signal that every way of signing in sends.
+        user_logged_in.connect(record_sign_in)

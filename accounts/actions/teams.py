@@ -6,15 +6,15 @@ from accounts import audit
 from accounts.actors import Actor
 from accounts.discovery import discover
 from accounts.errors import Conflict, Invalid
-from accounts.models import SWITCHES, Agent, Flow, Hire, Project, Team
+from accounts.models import SWITCHES, Agent, Flow, Hire, Project, Team, User
 from accounts.models.agents import DEFAULT_PROJECT, INVESTIGATOR
 from accounts.rules import Perm
 from accounts.validation import validate
 
 
 @transaction.atomic
-def create_team(slug: str, *, name: str = "", is_sample: bool = False) -> Team:
-    """Make a team with its default project and its investigator. For the operator and superusers only."""
+def create_team(slug: str, *, name: str = "", is_sample: bool = False, by: User | None = None) -> Team:
+    """Make a team with its default project and its investigator. `by` is a superuser, or None for the operator."""
     team = Team(slug=slug, name=name or slug, is_sample=is_sample)
     validate(team)
     try:
@@ -24,11 +24,21 @@ def create_team(slug: str, *, name: str = "", is_sample: bool = False) -> Team:
     project = Project.objects.create(team=team, slug=DEFAULT_PROJECT)
     investigator = Agent.objects.create(team=team, name=INVESTIGATOR, is_builtin=True)
     Hire.objects.create(agent=investigator, project=project)
-    actor = Actor.operator(team)
-    audit.record(actor, "team.created", team)
+    audit.record(Actor.superuser(team, by) if by else Actor.operator(team), "team.created", team)
     for set_up_team in discover("membership", "set_up_team"):
-        set_up_team(actor)
+        set_up_team(Actor.operator(team))
     return team
+
+
+@transaction.atomic
+def update_team(actor: Actor, *, name: str, is_active: bool) -> None:
+    actor.require(Perm.MANAGE)
+    if (
+        Team.objects.filter(pk=actor.team.pk)
+        .exclude(name=name, is_active=is_active)
+        .update(name=name, is_active=is_active)
+    ):
+        audit.record(actor, "team.changed", actor.team, details={"active": is_active})
 
 
 @transaction.atomic

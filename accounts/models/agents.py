@@ -1,5 +1,6 @@
 from django.db import models
 
+from accounts.links import page_url
 from accounts.models.owned import TeamOwned
 
 DEFAULT_PROJECT = "default"
@@ -43,6 +44,9 @@ class Agent(TeamOwned):
 
     def __str__(self) -> str:
         return self.name
+
+    def get_absolute_url(self) -> str:
+        return page_url(self.team, "agent", self.pk)
 
 
 class Hire(models.Model):
