@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 from guardian.models import UserObjectPermissionBase
 
+from accounts.links import page_url
 from accounts.models import Sealed, TeamOwned, TeamQuerySet
 from accounts.rules import Perm
 
@@ -74,6 +75,9 @@ class Incident(Sealed, TeamOwned):
 
     def __str__(self) -> str:
         return self.title or self.key
+
+    def get_absolute_url(self) -> str:
+        return page_url(self.team, "incident", self.pk)
 
 
 class IncidentGrant(UserObjectPermissionBase):
