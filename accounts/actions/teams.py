@@ -14,7 +14,7 @@ from accounts.validation import validate
 
 @transaction.atomic
 def create_team(slug: str, *, name: str = "", is_sample: bool = False, by: User | None = None) -> Team:
-    """Make a team with its default project and its investigator. `by` is a superuser, or None for the operator."""
+    """Make a team with its default project and investigator. `by` is a superuser; None is the operator."""
     team = Team(slug=slug, name=name or slug, is_sample=is_sample)
     validate(team)
     try:
