@@ -30,6 +30,11 @@ class Facts:
     monitor: Monitor | None = None
 
     @property
+    def signal(self) -> str | None:
+        """The kind of data that the monitor watches, where it says."""
+        return "metrics" if self.monitor and (self.monitor.metric or self.monitor.query) else None
+
+    @property
     def description(self) -> str:
         """What notes are recalled for."""
         names = [self.service, self.monitor.name, self.monitor.metric] if self.monitor else [self.service]
@@ -80,6 +85,8 @@ class Guidance:
     lookups: list[Lookup] = field(default_factory=list)
     calls: list[tuple[str, str]] = field(default_factory=list)
     """Caller and callee, from the knowledge graph."""
+    related: list[str] = field(default_factory=list)
+    """The services around the alerting one in the knowledge graph, nearest first."""
 
 
 @dataclass

@@ -10,13 +10,15 @@ from django.db.models import Q
 from accounts.actors import Actor
 from accounts.errors import Forbidden
 from accounts.rules import Perm
+from investigations.connectors.live.naming import SERVICE_LABELS, service_in
+from investigations.connectors.registry import sources_for
 from investigations.pipeline import guidance, recordings
 from investigations.pipeline.flows.facts import recorded_facts, window
 from investigations.pipeline.models import Investigation, State
-from investigations.reasoners.case import Case, EarlierConclusion, Facts, Guidance, Monitor
+from investigations.reasoners.case import Case, EarlierConclusion, Facts, Guidance, Lookup, Monitor
+from memory.graph import lookup
 from memory.incidents.models import Alert, Incident
 
-SERVICE_LABELS = ("service", "service_name", "app", "application", "deployment", "container", "job")
 CONCLUSIONS = 5
 CONCLUSIONS_FROM = timedelta(days=30)
 ALERTS_DESCRIBED = 10
@@ -46,11 +48,19 @@ def gather(
         sources: Mapping[str, object] = {"recording": recording}
     else:
         facts = _reported_facts(investigation, before, after)
-        sources = {}
+        sources = sources_for(actor.team)
 
     instructions = guidance.team_instructions(actor.team)
     Investigation.objects.filter(pk=investigation.pk).update(instructions=instructions)
+    lookups = _lookups(actor, facts, investigation.named_suspects)
+    node = next((found.match for found in lookups if found.name == facts.service), None)
+    # A recording that knows its own calls knows them as they were, which today's graph does not.
+    self_mapped = recording and (recording.calls() or "traces" in recording.signals)
+    calls = [] if self_mapped else lookup.calls(actor)
     given = Guidance(
+        lookups=lookups,
+        calls=calls,
+        related=lookup.around(calls, node or facts.service),
         suspects=investigation.named_suspects,
         instructions=guidance.texts(instructions, investigation.alert),
         feedback=investigation.feedback,
@@ -71,7 +81,7 @@ def _reported_facts(investigation: Investigation, before: timedelta, after: time
     start, end = window(investigation.anchor, investigation.started_at, before, after)
     return Facts(
         summary="; ".join(dict.fromkeys(filter(None, summaries))) or str(investigation.subject),
-        service=next((labels[name] for name in SERVICE_LABELS if labels.get(name)), None),
+        service=service_in(labels, SERVICE_LABELS) or None,
         fired_at=min(investigation.anchor, end),
         start=start,
         end=end,
@@ -89,6 +99,14 @@ def _alerts_of(incident: Incident) -> list[Alert]:
     return list(
         incident.alerts.exclude(incidents__in=other_private).order_by("started_at")[:ALERTS_DESCRIBED]
     )
+
+
+def _lookups(actor: Actor, facts: Facts, suspects: list[str]) -> list[Lookup]:
+    """What the knowledge graph makes of each name that the subject or the asker used."""
+    words = [word.strip(".,:;()[]`'\"") for word in facts.summary.split()]
+    names = dict.fromkeys(filter(None, [facts.service, *suspects, *facts.labels.values(), *words]))
+    found = lookup.look_up(actor, names)
+    return [Lookup(one.name, one.match, one.candidates) for one in found if one.match or one.candidates]
 
 
 def _conclusions(investigation: Investigation, facts: Facts) -> list[EarlierConclusion]:

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db import transaction
 from memory.learning import findings
 
+from accounts.actors import Actor
 from investigations.pipeline import queue
 from investigations.pipeline.flows.progress import Ending
 from investigations.pipeline.models import Investigation, State
@@ -14,6 +15,7 @@ from investigations.pipeline.report import Report, Spent
 from investigations.reasoners.budget import Meter
 from investigations.reasoners.case import Case
 from investigations.verdict.answers import Weight
+from memory.graph.actions import record_calls
 from memory.runs.actions import record_observation
 
 
@@ -55,6 +57,7 @@ def store(
         _store_observations(row, case)
     queue.finish(row, report)
     if case and row.state == State.DONE:
+        _extend_graph(row, case)
         findings.hand_in(row.run, _findings(report, case))
 
 
@@ -71,6 +74,14 @@ def _store_observations(investigation: Investigation, case: Case) -> None:
             query={"arguments": observation.request.model_dump(exclude_none=True), "query": reading.query},
             result=reading.model_dump(mode="json"),
         )
+
+
+def _extend_graph(investigation: Investigation, case: Case) -> None:
+    traces = [seen.result for seen in case.observations.values() if seen.result.signal == "traces"]
+    calls = {call for reading in traces for call in reading.calls}
+    if calls and not investigation.subject_is_private():
+        actor = Actor.system(investigation.team, investigation.pk)
+        transaction.on_commit(lambda: record_calls(actor, calls), robust=True)
 
 
 def _findings(report: Report, case: Case) -> findings.Findings:

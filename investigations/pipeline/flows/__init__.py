@@ -12,7 +12,7 @@ from investigations.pipeline.flows.toolbox import Toolbox
 from investigations.pipeline.stages import Stage
 from investigations.reasoners.base import Reasoner
 from investigations.reasoners.budget import Meter
-from investigations.reasoners.case import Case, Facts, Monitor
+from investigations.reasoners.case import Case, Monitor
 from investigations.verdict.lines import Flow
 
 FLOWS = {Flow.DEFAULT: default.run, Flow.SIX_STAGE: six_stage.run}
@@ -28,7 +28,7 @@ def investigate(
 ) -> Ending:
     """`sources` maps each connector's name to it. The case and the meter are filled in on the way."""
     meter, recorder = meter or Meter(), recorder or Recorder()
-    focus = _focus(case.facts)
+    focus = _focus(case)
     tools = Toolbox(case, [Probe(name, source, focus) for name, source in sources.items()], meter, recorder)
     progress = Progress(case, reasoner, tools, meter, recorder)
 
@@ -39,7 +39,8 @@ def investigate(
     return FLOWS[flow](progress)
 
 
-def _focus(facts: Facts) -> Focus:
+def _focus(case: Case) -> Focus:
+    facts = case.facts
     monitor = facts.monitor or Monitor(name="")
     return Focus(
         fired_at=facts.fired_at.timestamp(),
@@ -50,4 +51,5 @@ def _focus(facts: Facts) -> Focus:
         metric=monitor.metric,
         expression=monitor.query,
         threshold=monitor.threshold,
+        related=list(dict.fromkeys([*case.guidance.suspects, *case.guidance.related])),
     )

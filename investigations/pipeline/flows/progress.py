@@ -13,8 +13,9 @@ from investigations.reasoners.budget import Meter
 from investigations.reasoners.case import Case
 from investigations.verdict.answers import Hypothesis, Writeup
 from investigations.verdict.citations import cited
-from investigations.verdict.lines import Line, Verdict
-from investigations.verdict.wording import checked_writeup, plain_writeup
+from investigations.verdict.lines import Line, Outcome, Verdict
+from investigations.verdict.outcomes import blockers
+from investigations.verdict.wording import checked_writeup, plain_writeup, remedy
 
 ItemT = TypeVar("ItemT")
 ResultT = TypeVar("ResultT")
@@ -75,9 +76,13 @@ class Progress:
 
     def write(self, verdict: Verdict) -> Ending:
         case = self.case
-        if not case.observations:
-            return Ending(verdict, plain_writeup(verdict, case.lines))
-        writeup = self.reasoner.write(case, verdict)
-        return Ending(
-            verdict, checked_writeup(writeup, verdict, case.lines, case.observations, self.recalled())
-        )
+        if case.observations:
+            written = self.reasoner.write(case, verdict)
+            writeup = checked_writeup(written, verdict, case.lines, case.observations, self.recalled())
+        else:
+            writeup = plain_writeup(verdict, case.lines)
+        if verdict.outcome in (Outcome.BLOCKED, Outcome.COULD_NOT_INVESTIGATE):
+            remedies = map(remedy, blockers(case.blind_spots, case.observations, case.facts.signal))
+            steps = list(dict.fromkeys([*remedies, *writeup.next_steps]))
+            writeup = writeup.model_copy(update={"next_steps": steps})
+        return Ending(verdict, writeup)

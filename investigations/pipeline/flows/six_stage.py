@@ -6,8 +6,7 @@ from investigations.reasoners.base import Track
 from investigations.reasoners.case import Case
 from investigations.verdict import citations, outcomes
 from investigations.verdict.answers import Conclusion, Leads, Review, Score
-from investigations.verdict.lines import Outcome, Verdict
-from investigations.verdict.wording import remedy
+from investigations.verdict.lines import Verdict
 
 FIRST_ROUND: list[tuple[Track, str]] = [
     ("signal", "Break the alerting signal down: where is it worst, and where does it start?"),
@@ -46,14 +45,7 @@ def run(progress: Progress) -> Ending:
     lead = case.line(verdict.line)
     if lead:
         progress.update([lead.model_copy(update={"confidence": verdict.confidence})])
-    ending = progress.write(verdict)
-    if verdict.outcome != Outcome.BLOCKED:
-        return ending
-    remedies = [
-        remedy(spot) for spot in outcomes.blockers(case.blind_spots, case.observations, _signal(case))
-    ]
-    next_steps = list(dict.fromkeys([*remedies, *ending.writeup.next_steps]))
-    return Ending(verdict, ending.writeup.model_copy(update={"next_steps": next_steps}))
+    return progress.write(verdict)
 
 
 def _take(progress: Progress, combined: Leads) -> None:
@@ -92,10 +84,5 @@ def _reviewed(conclusion: Conclusion, review: Review) -> Conclusion:
 
 def _settle(case: Case, conclusion: Conclusion) -> Verdict:
     return outcomes.settle_conclusion(
-        conclusion, case.lines, case.observations, case.blind_spots, _signal(case)
+        conclusion, case.lines, case.observations, case.blind_spots, case.facts.signal
     )
-
-
-def _signal(case: Case) -> str | None:
-    monitor = case.facts.monitor
-    return "metrics" if monitor and (monitor.metric or monitor.query) else None
