@@ -9,6 +9,7 @@ from accounts.rules import Perm
 from investigations.pipeline import queue
 from investigations.pipeline.models import Investigation, Rating, State
 from investigations.verdict.lines import Outcome
+from memory.learning.findings import set_void
 
 
 def _locked(actor: Actor, investigation_id: UUID | str) -> Investigation:
@@ -43,6 +44,8 @@ def rate_investigation(actor: Actor, investigation_id: UUID | str, rating: str) 
         raise Conflict("Only an investigation that reached a verdict can be rated.")
     if investigation.rating == rating:
         return investigation
+    if (rating == Rating.WRONG) != investigation.run.is_void:
+        set_void(actor, investigation.run, rating == Rating.WRONG)
     investigation.rating, investigation.rated_by = rating, actor.user
     investigation.save(update_fields=["rating", "rated_by"])
     audit.record(actor, "investigation.rated", investigation, details={"rating": rating})

@@ -5,7 +5,6 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
-from memory.learning import findings
 
 from accounts.actors import Actor
 from investigations.pipeline import queue
@@ -16,6 +15,7 @@ from investigations.reasoners.budget import Meter
 from investigations.reasoners.case import Case
 from investigations.verdict.answers import Weight
 from memory.graph.actions import record_calls
+from memory.learning import findings
 from memory.runs.actions import record_observation
 
 
