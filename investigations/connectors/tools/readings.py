@@ -112,6 +112,8 @@ class Reading(Value):
     sampled: bool = False
     examined: list[str] = []
     """The services that had enough data to judge. About any other, the reading says nothing."""
+    measured: list[Symptom] = []
+    """For metrics, the symptoms that those services have series for."""
     anomalies: list[Anomaly] = []
     """Strongest first."""
     elsewhere: list[Anomaly] = []

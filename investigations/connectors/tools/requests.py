@@ -52,6 +52,16 @@ class CompareEarlier(ServiceRequest):
     metric: str
 
 
+class CompareCallers(ServiceRequest):
+    """Compare the latency that a service's callers report with the latency that it reports itself. Time that
+    they have lost and it has not is lost on the way between them."""
+
+    tool = "compare_callers"
+    signal = "metrics"
+
+    callers: tuple[str, ...]
+
+
 class ScanLogs(Request):
     """List, across services, the log templates that are new or surging, and the places where requests no
     longer log their usual next line."""
@@ -104,6 +114,7 @@ MEASURING_TOOLS: tuple[type[Request], ...] = (
     ScanMetrics,
     InspectMetrics,
     CompareEarlier,
+    CompareCallers,
     ScanLogs,
     InspectLogs,
     ScanTraces,

@@ -8,10 +8,10 @@ import numpy as np
 
 from investigations.connectors.tools import requests, sources, wording
 from investigations.connectors.tools.failures import NotConnected, NotCovered, SourceError
-from investigations.connectors.tools.measuring import logs, metrics, monitor, shifts, traces
+from investigations.connectors.tools.measuring import comparisons, logs, metrics, monitor, shifts, traces
 from investigations.connectors.tools.measuring.metrics import Gauge
-from investigations.connectors.tools.measuring.survey import MOST_ANOMALIES, Finding, Survey, points
-from investigations.connectors.tools.readings import ChangeEvent, Plot, Reading
+from investigations.connectors.tools.measuring.survey import MOST_ANOMALIES, Finding, Survey
+from investigations.connectors.tools.readings import ChangeEvent, Reading
 from investigations.connectors.tools.sources import Fetched, Focus, Window
 
 DAY = 86_400
@@ -41,6 +41,11 @@ class Instruments:
                 return self._inspect(request.signal, request.service)
             case requests.CompareEarlier():
                 return self._compare(request.service, request.metric)
+            case requests.CompareCallers():
+                compared = comparisons.with_callers(
+                    self._gauges, request.service, request.callers, self.focus
+                )
+                return self._reading("metrics", *compared)
             case requests.ListChanges():
                 return self._list_changes()
         raise NotConnected(f"There is no tool {request.tool}.")
@@ -104,6 +109,11 @@ class Instruments:
     ) -> Reading:
         fetched = fetched or self._fetch(signal)
         parts.setdefault("plots", [finding.plot for finding in findings[:MOST_PLOTS]])
+        if signal == "metrics" and fetched is self._answers.get(("series", self._period(signal))):
+            examined = set(parts.get("examined", ()))
+            parts["measured"] = sorted(
+                {metrics.symptom(g.meaning) for g in self._gauges if g.service in examined}
+            )
         return Reading(
             summary=" ".join([summary, *(finding.anomaly.text for finding in findings[:3])]).strip(),
             signal=signal,
@@ -203,23 +213,9 @@ class Instruments:
         if not earlier:
             onset = moved[0].anomaly.onset.timestamp() if moved else focus.window.start
             fetched, earlier, until, when = self._fetch("metrics"), present, onset, "in the time before"
-        values = np.concatenate([gauge.values[gauge.times < until] for gauge in earlier])
-        if len(values) < shifts.FEWEST_NORMAL_POINTS:
-            raise NotCovered(f"No series {metric} of {service} covers an earlier, normal period.")
-        recurs = True
-        if moved:
-            anomaly = moved[0].anomaly
-            reached = (values - anomaly.normal) / (anomaly.now - anomaly.normal) > 0.7
-            recurs = bool(reached.mean() > 0.05)
-        first = earlier[0]
-        low, high = (wording.quantity(float(v), first.meaning.unit) for v in (values.min(), values.max()))
-        summary = (
-            f"{wording.code(metric)} of {service} ranged from {low} to {high} {when}, "
-            f"so its present level is {'nothing unusual' if recurs else 'unusual'}."
+        recurs, summary, plot = comparisons.with_earlier(
+            earlier, until, when, moved[0].anomaly if moved else None
         )
-        shown = first.times < until
-        series = points(first.times[shown], first.values[shown])
-        plot = Plot(service=service, label=f"{metric}, {when}", unit=first.meaning.unit, points=series)
         return self._reading(
             "metrics", summary, fetched=fetched, examined=[service], plots=[plot], recurs=recurs
         )

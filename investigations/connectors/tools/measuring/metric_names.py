@@ -39,6 +39,7 @@ class Meaning:
     """It describes the calls that the service makes, not those that it serves."""
     remaining: bool
     """It counts what is left of a resource, so trouble is a fall."""
+    mean: bool
     reach: float
     """The share of requests that it speaks for: a 99th percentile says little about the rest."""
 
@@ -66,5 +67,6 @@ def meaning(metric: str, kind: Kind | None = None, unit: str | None = None) -> M
         host=says("node|host|machine"),
         outbound=says("client|outbound|egress|upstream"),
         remaining=says("free|available|idle|remaining"),
+        mean=says("avg|average|mean"),
         reach=0.1 if says(r"p99\d*|max") else 0.5 if says(r"p9\d") else 1.0,
     )

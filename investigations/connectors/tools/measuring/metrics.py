@@ -1,7 +1,7 @@
 """Which metrics have left their normal, and how much that matters."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -88,8 +88,12 @@ def survey(everything: Sequence[Gauge], focus: Focus) -> Survey:
         for direction in directions(group[0].meaning)
         if (finding := measure(group, direction, focus, rates.get(service, usual_rate), busiest))
     ]
+    costed = [
+        _costed(finding, groups, rates.get(finding.anomaly.service, usual_rate))
+        for finding in strongest(findings)
+    ]
     examined = sorted({gauge.service for gauge in judged})
-    return Survey(strongest(findings), examined, f"{len(judged):,} series")
+    return Survey(costed, examined, f"{len(judged):,} series")
 
 
 def directions(sense: Meaning) -> tuple[Direction, ...]:
@@ -131,7 +135,7 @@ def measure(
     excess = abs(shift.now - shift.normal) / (1000 if sense.unit == "ms" else sense.ceiling or 1)
     anomaly = Anomaly(
         service=gauge.service,
-        symptom=_symptom(sense),
+        symptom=symptom(sense),
         signal=gauge.metric,
         direction=direction,
         subject=gauge.metric,
@@ -146,6 +150,24 @@ def measure(
         text=f"{text}.",
     )
     return Finding(anomaly, gauge.plot(focus, shift))
+
+
+def _costed(finding: Finding, groups: Mapping[tuple[str, str], list[Gauge]], rate: float) -> Finding:
+    """A percentile shows slowness best, but only a mean says how much time requests lose in all."""
+    anomaly = finding.anomaly
+    if anomaly.symptom != Symptom.LATENCY:
+        return finding
+    for (service, _), group in groups.items():
+        sense = group[0].meaning
+        if service == anomaly.service and sense.mean and symptom(sense) == Symptom.LATENCY:
+            sides = [np.split(g.values, [np.searchsorted(g.times, anomaly.onset.timestamp())]) for g in group]
+            rises = [
+                after.mean() - np.median(before) for before, after in sides if before.size and after.size
+            ]
+            if rises:
+                lost = max(0.0, float(np.mean(rises))) / (1000 if sense.unit == "ms" else 1)
+                return Finding(anomaly.model_copy(update={"impact": lost * rate}), finding.plot)
+    return finding
 
 
 def _is_counter(metric: str, values: Floats) -> bool:
@@ -164,7 +186,7 @@ def _request_rates(judged: Sequence[Gauge]) -> dict[str, float]:
     return {service: rate for (service, _), rate in by_metric.items()}
 
 
-def _symptom(sense: Meaning) -> Symptom:
+def symptom(sense: Meaning) -> Symptom:
     if sense.host and sense.kind != Kind.OTHER:
         return Symptom.HOST
     if sense.kind == Kind.LATENCY and sense.outbound:
@@ -196,7 +218,7 @@ def _shift(gauge: Gauge, direction: Direction, focus: Focus) -> Shift | None:
     if direction == "up":
         return shifts.find_rise(gauge.times, gauge.values, focus, least)
     fall = shifts.find_rise(gauge.times, -gauge.values, focus, least)
-    return fall and Shift(fall.onset, -fall.normal, -fall.now, fall.shape, fall.certainty)
+    return fall and Shift(fall.onset, 0 - fall.normal, 0 - fall.now, fall.shape, fall.certainty)
 
 
 def _size(gauge: Gauge, direction: Direction, shift: Shift) -> float:

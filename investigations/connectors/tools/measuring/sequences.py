@@ -22,6 +22,8 @@ class Step(NamedTuple):
     failure: bool = False
     closing: bool = False
     """The end of an operation, as against its start."""
+    callee: str = ""
+    """When it is the end of a call, the service that answered."""
 
 
 END = Step("", "")
@@ -63,7 +65,9 @@ class Break:
             symptom=symptom,
             signal=symptom.value,
             direction="up",
-            subject=self.step.name if service == self.step.service else self.expected.name,
+            subject=self.step.name
+            if service in (self.step.service, self.step.callee)
+            else self.expected.name,
             normal=split.normal,
             now=split.now,
             strength=round(self.strength * weight, 3),

@@ -1,7 +1,7 @@
 """Change detection on one series: whether it left its normal around the alert, when, and in what shape."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from investigations.connectors.tools.sources import Focus
 Floats = NDArray[np.float64]
 
 FEWEST_NORMAL_POINTS = 3
+CALM_POINTS = 6
 NOISE_WIDTHS = 4
 # A change that ended, or began, further than this from the alert is a separate event.
 NEAR_ALERT = 300
@@ -45,17 +46,32 @@ def normal_part(times: Floats, values: Floats, focus: Focus) -> Floats:
 
 def find_rise(times: Floats, values: Floats, focus: Focus, least: Callable[[float], float]) -> Shift | None:
     """`least` gives the smallest rise that matters, for a normal level. Negate a series to find a fall."""
-    first = _normal_count(times, focus)
-    normal = float(np.median(values[:first]))
-    if values[first:].max(initial=-np.inf) - values.min() <= least(float(values.min())):
+    if np.ptp(values) <= min(least(float(values.min())), least(float(values.max()))):
         return None
+    shift = _rise(times, values, _normal_count(times, focus), focus, least)
+    if shift and shift.certainty >= 0.5:
+        return shift
+    # An earlier incident spoils the normal period, so fall back on the calm just before this one.
+    calm_ends = int(np.searchsorted(times, focus.fired_at - NEAR_ALERT))
+    calm = int(min(calm_ends - CALM_POINTS, np.searchsorted(times, focus.fired_at - 3 * NEAR_ALERT)))
+    local = _rise(times[calm:], values[calm:], calm_ends - calm, focus, least) if calm > 0 else None
+    if local and local.certainty > 0.8:
+        return replace(local, certainty=0.5)
+    return shift or _climb_throughout(times, values, least)
+
+
+def _rise(
+    times: Floats, values: Floats, first: int, focus: Focus, least: Callable[[float], float]
+) -> Shift | None:
+    """The points before `first` are taken as normal."""
+    normal = float(np.median(values[:first]))
     noise = 1.4826 * float(np.median(np.abs(values[:first] - normal)))
     high = values > normal + max(least(normal), NOISE_WIDTHS * noise)
     runs = _runs(high)
     near = near_alert(times, focus)
     touching = [(start, end) for start, end in runs if end > first and near[start:end].any()]
     if not touching:
-        return _climb_throughout(times, values, least)
+        return None
     start, end = max(touching, key=lambda run: float((values[run[0] : run[1]] - normal).sum()))
 
     shape: Shape

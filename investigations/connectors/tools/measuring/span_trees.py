@@ -87,7 +87,8 @@ def _walk(root: Span, children: dict[str, list[Span]], trace: Trace) -> None:
             visit.by_operation[span.operation] += max(0.0, span.duration_ms - _waiting_ms(below))
             trace.steps.append(Step(span.service, span.operation, "error" in span.operation.lower()))
             # When a span ends, what happens next is up to the service above it.
-            stack.append(Step((above or visit).service, span.operation, closing=True))
+            callee_name = span.service if above and visit is not above else ""
+            stack.append(Step((above or visit).service, span.operation, closing=True, callee=callee_name))
         if span.error and not any(child.error for child in below):
             visit.failed_in = span.operation
         stack.extend((child, visit) for child in reversed(below))

@@ -207,3 +207,7 @@ def _missing_calls(traces: Sequence[Trace], focus: Focus) -> Iterator[Finding]:
         )
         stops = found.instead.closing or found.instead.failure
         yield found.finding(step.service, Symptom.MISSING_CALLS, what, 1 if stops else sequences.OTHER_BRANCH)
+        if stops and step.callee:
+            # Giving up straight after a call may as well mean that the answer was bad.
+            what = f"{step.service} gives up once {step.callee} has answered {wording.code(step.name)}"
+            yield found.finding(step.callee, Symptom.MISSING_CALLS, what, sequences.OTHER_BRANCH)
