@@ -60,7 +60,8 @@ def _diagnoses(suspect: Suspect, picture: Picture) -> Iterator[Diagnosis]:
             f"After a {what}, {name} {trouble}.",
             f"{name}'s own telemetry leaves normal just after the change, and not before.",
             best,
-            f"Review {change.kind} {wording.code(change.ref or change.summary)} of {name}, and consider reverting it.",
+            f"Review {change.kind} {wording.code(change.ref or change.summary)} "
+            f"of {name}, and consider reverting it.",
         )
     if clue := solid(S.CONTENTION) or worded(LOCKS, S.OWN_TIME, *IN_LOGS):
         yield Diagnosis(
@@ -139,7 +140,10 @@ def _unspecific(suspect: Suspect, picture: Picture, trouble: str) -> Diagnosis:
         if best.sighting.signal != "metrics"
         else f"Look inside {name}: its logs, its limits and anything done to it lately."
     )
-    test = f"{name}'s {'failures are' if failing else 'extra time is'} its own, not passed up from a service that it calls."
+    test = (
+        f"{name}'s {'failures are' if failing else 'extra time is'} its own, "
+        "not passed up from a service that it calls."
+    )
     if name != alerting:
         relation = f", which {alerting} depends on," if name in picture.paths else ""
         return Diagnosis(Axis.DEPENDENCY, f"{name}{relation} {trouble}.", test, best, remedy)

@@ -89,7 +89,10 @@ def _coincidence(suspect: Suspect, ranking: Ranking) -> Attack | None:
             angle="coincidence", text=seen.result.summary, survived=not seen.result.recurs, cites=[seen.id]
         )
     if clue := next((clue for clue in suspect.telling if clue.sighting.signal != "metrics"), None):
-        text = f"The {clue.sighting.signal} from before the onset do not look like this. No earlier day was read."
+        text = (
+            f"The {clue.sighting.signal} from before the onset do not "
+            "look like this. No earlier day was read."
+        )
         return Attack(angle="coincidence", text=text, survived=True, cites=[clue.cite])
     return None
 
@@ -107,7 +110,10 @@ def _alternative(suspect: Suspect, ranking: Ranking) -> Attack:
     if not ahead:
         text = f"{rival.service} could explain it too. {clue.anomaly.text}"
     elif clue.inherited_from:
-        text = f"The next suspect, {rival.service}, mostly passes on the trouble of {clue.inherited_from.anomaly.service}."
+        text = (
+            f"The next suspect, {rival.service}, mostly passes on the trouble "
+            f"of {clue.inherited_from.anomaly.service}."
+        )
     else:
         text = f"The evidence against the next suspect, {rival.service}, is much weaker."
     return Attack(angle="alternative", text=text, survived=ahead, cites=[clue.cite])
@@ -128,7 +134,10 @@ def _consequences(suspect: Suspect, ranking: Ranking) -> Attack | None:
         )
     felt = suspect.shows(S.OWN_TIME, S.NETWORK_TIME, S.FAILED_SPANS, S.LATENCY, S.ERRORS)
     if felt and felt.decisive and (suspect.shows(*axes.RESOURCES) or felt.sighting.signal == "traces"):
-        text = f"The alerting signal barely moved as a whole, but requests through {suspect.service} are affected."
+        text = (
+            "The alerting signal barely moved as a whole, but requests "
+            f"through {suspect.service} are affected."
+        )
         return Attack(angle="consequences", text=text, survived=True, cites=[felt.cite, seen.id])
     text = "The alerting signal barely moved, so nothing ties this trouble to the alert."
     return Attack(angle="consequences", text=text, survived=False, cites=[seen.id])

@@ -120,7 +120,10 @@ def _passed_up(suspect: Suspect) -> tuple[str, str, str] | None:
         return None
     clue = clear[0]
     assert clue.inherited_from
-    text = f"{suspect.service} only passes on the trouble of {clue.inherited_from.anomaly.service}, and shows none of its own."
+    text = (
+        f"{suspect.service} only passes on the trouble of {clue.inherited_from.anomaly.service}, "
+        "and shows none of its own."
+    )
     return text, clue.cite, clue.inherited_from.observation.id
 
 
@@ -138,7 +141,10 @@ def _for(suspect: Suspect, ranking: Ranking) -> Iterator[Evidence]:
     if suspect.change:
         change, seen = suspect.change
         about = f" ({change.summary})" if change.summary else ""
-        text = f"{suspect.service} had {change.kind} {wording.code(change.ref)}{about} at {wording.clock(change.at)}."
+        text = (
+            f"{suspect.service} had {change.kind} {wording.code(change.ref)}{about} "
+            f"at {wording.clock(change.at)}."
+        )
         yield Evidence(text=text, cites=[seen.id], weight=Weight.SUPPORTING)
 
 
@@ -171,7 +177,8 @@ def judge(hypothesis: Hypothesis, ranking: Ranking) -> tuple[Status, int, str]:
         return Status.INCONCLUSIVE, 0, "Too little could be read about it."
     lead = ranking.suspects[0]
     margin, two_sources = ranking.margin(lead), corroborated(lead, picture)
-    confidence = round(15 + 48 * lead.score + 22 * min(1.0, margin / 0.6) + 8 * two_sources)
+    ahead = min(1.0, margin / 0.6) * min(1.0, lead.score / SUPPORTED_FROM) ** 2
+    confidence = round(15 + 48 * lead.score + 22 * ahead + 8 * two_sources)
     if suspect is not lead:
         lesser = int(min(confidence, BEST_RIVAL) * 0.95 * suspect.score / lead.score)
         return Status.INCONCLUSIVE, lesser, f"It has left normal, but {lead.service} explains more."

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from investigations.connectors.tools.readings import Anomaly, ChangeEvent
@@ -127,6 +127,12 @@ class Ranking:
 
     def _suspect(self, service: str, clues: list[Clue]) -> Suspect:
         clues.sort(key=lambda clue: -clue.weight)
+        proven = any(clue.decisive and clue.anomaly.symptom in (S.OWN_TIME, S.FAILED_SPANS) for clue in clues)
+        if service == self.picture.facts.service and not proven:
+            # The symptom confirms a cause only once traces have shown that it arises here.
+            clues = [
+                replace(c, decisive=False) if c.anomaly.symptom in (S.LATENCY, S.ERRORS) else c for c in clues
+            ]
         families: dict[str, float] = {}
         for clue in clues:
             families.setdefault(SYMPTOMS[clue.anomaly.symptom][0], clue.weight)
@@ -176,7 +182,7 @@ class Ranking:
         return min(1.0, (anomaly.impact / worst) ** 0.6) if worst else 1.0
 
     def _timing(self, anomaly: Anomaly) -> float:
-        """Full weight for what began with the symptom or, where its onset is unknown, just before the alert."""
+        """Full weight for what began with the symptom or, failing that, just before the alert."""
         picture = self.picture
         if anomaly.onset > picture.facts.fired_at + timedelta(seconds=30):
             return 0.5

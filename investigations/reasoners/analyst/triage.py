@@ -98,6 +98,9 @@ def context(ranking: Ranking) -> list[Statement]:
         if s.score >= 2 * PLAUSIBLE and s.service != alerting and s.service in picture.paths
     ]
     if below:
-        text = f"Of the services that {alerting} depends on, {wording.listed([s.service for s in below])} left normal too."
+        text = (
+            f"Of the services that {alerting} depends on, "
+            f"{wording.listed([s.service for s in below])} left normal too."
+        )
         findings.append(Statement(text=text, cites=sorted({s.clues[0].cite for s in below})))
     return findings

@@ -61,7 +61,10 @@ class Writer:
             yield f"No cause was established. The best remaining lead: {lead.hypothesis.statement}"
         if self.suspect:
             delay = (picture.facts.fired_at - self.suspect.onset).total_seconds()
-            relation = f"{wording.span_of_time(delay)} {'before' if delay >= 0 else 'after'} the {picture.facts.kind}"
+            relation = (
+                f"{wording.span_of_time(delay)} {'before' if delay >= 0 else 'after'} "
+                f"the {picture.facts.kind}"
+            )
             yield f"It began at {wording.clock(self.suspect.onset)}, {relation}."
         if self.confirmed:
             signals = self._decisive_signals(lead)
@@ -126,7 +129,10 @@ class Writer:
         if lead and suspect:
             if suspect.change:
                 change, seen = suspect.change
-                text = f"{change.kind.capitalize()} {wording.code(change.ref)} of {change.service}. {change.summary}"
+                text = (
+                    f"{change.kind.capitalize()} {wording.code(change.ref)} "
+                    f"of {change.service}. {change.summary}"
+                )
                 yield Event(
                     at=change.at, text=text.strip(), status="established", cites=[seen.id], line=lead.id
                 )
@@ -179,7 +185,10 @@ class Writer:
             fitting = [d for d in axes.diagnoses(self.suspect, picture) if d.axis == lead.hypothesis.axis]
             yield from (diagnosis.remedy for diagnosis in fitting[:1])
             if self.confirmed and (symptom := picture.symptom):
-                yield f"Afterwards, check that {wording.code(symptom.signal)} of {symptom.service} is back to normal."
+                yield (
+                    f"Afterwards, check that {wording.code(symptom.signal)} of "
+                    f"{symptom.service} is back to normal."
+                )
         if lead is None:
             yield "Check that the alert is still firing, and that its query reads what it is meant to."
         for spot in self.case.blind_spots:
@@ -200,7 +209,7 @@ class Writer:
                     note=note.id, verdict="helped", cites=[clue.cite] if clue else lead.hypothesis.cites
                 )
             elif self.confirmed and misled and clue and clue.inherited_from:
-                # Its sign was there, and the cause was shown to lie elsewhere. Mere absence is no contradiction.
+                # Its sign was there and the cause lay elsewhere. Mere absence is no contradiction.
                 yield NoteReview(
                     note=note.id, verdict="contradicted", cites=_cites(item.cites for item in misled.evidence)
                 )

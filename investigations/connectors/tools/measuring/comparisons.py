@@ -52,7 +52,8 @@ def with_callers(
     theirs = [gauge for gauge in latencies if gauge.service in callers and gauge.service != service]
     if not own or not theirs:
         return (
-            f"The metrics lack the latency of {'its callers' if own else service}, so there is nothing to compare.",
+            f"The metrics lack the latency of {'its callers' if own else service}, "
+            "so there is nothing to compare.",
             [],
         )
 
