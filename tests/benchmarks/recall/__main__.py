@@ -1,0 +1,62 @@
+"""Recall's quality, speed and scale, beside its peers: python -m tests.benchmarks.recall DATA_PATH
+
+DATA_PATH holds notes.jsonl (id, title, knowledge) and queries.jsonl (text, labels, relevant, source).
+"""
+
+import argparse
+import json
+import os
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import django
+
+PARTS = ("quality", "peers", "speed", "load", "exact", "pages", "import")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--home", type=Path, help="keep the database here, and use it again if it is there")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--seconds", type=int, default=60, help="how long the load lasts")
+    options = parser.parse_args()
+
+    with ExitStack() as stack:
+        home = options.home or stack.enter_context(tempfile.TemporaryDirectory())
+        os.environ |= {"OPSLORE_HOME": str(home), "DJANGO_SETTINGS_MODULE": "config.settings"}
+        for outside in ("DATABASE_URL", "REDIS_URL"):
+            os.environ.pop(outside, None)
+        django.setup()
+        from config.runtime import schema, startup
+        from tests.benchmarks.recall import database, quality, scale
+        from tests.benchmarks.recall.bench import Bench
+        from tests.processes import Installation
+
+        stack.enter_context(startup.services())
+        schema.migrate_if_needed()
+        installation = stack.enter_context(Installation(home))
+        notes, queries = (
+            [json.loads(line) for line in (options.data / name).read_text().splitlines()]
+            for name in ("notes.jsonl", "queries.jsonl")
+        )
+        database.import_runbooks(installation, options.data / "notes.jsonl")
+        if {"speed", "load", "exact", "pages"} & set(options.only):
+            database.fill(notes, queries)
+        bench = Bench(notes, queries, installation.start("web", "--port", 0), options.seconds)
+        parts = {
+            "quality": quality.through_the_api,
+            "peers": quality.beside_peers,
+            "speed": scale.speed,
+            "load": scale.load,
+            "exact": scale.exactness,
+            "pages": scale.pages,
+            "import": scale.importing,
+        }
+        for name in options.only:
+            print(f"\n## {name} (load average {os.getloadavg()[0]:.1f})\n", flush=True)
+            parts[name](bench)
+
+
+main()
