@@ -99,7 +99,7 @@ class Filler:
                 "origin": Origin.IMPORT,
                 "created_at": made,
             }
-            # An old version is an alert word for word, and so closer to it than any note that may be recalled.
+            # An old version is an alert word for word, so closer to it than any Active note.
             for number, alert in enumerate(self.random.choices(self.alerts, k=edits), 1):
                 old = {
                     "number": number,
