@@ -156,7 +156,7 @@ class ExactSearch:
         records = track_records(self.notes)
         self.bonus = np.array([rules.track_record_bonus(**vars(records[note])) for note in self.notes])
         total = self.versions.aggregate(total=Sum("index_entry__vector"))["total"]
-        self.mean = total.to_numpy() / (len(self.notes) + ranking.CENTRING_PRIOR)
+        self.mean = np.array(total) / (len(self.notes) + ranking.CENTRING_PRIOR)
 
     def distances(self, vector):
         return self.versions.annotate(distance=MaxInnerProduct("index_entry__vector", HalfVector(vector)))

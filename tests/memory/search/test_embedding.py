@@ -3,7 +3,6 @@ import shutil
 import numpy as np
 import pytest
 
-
 from memory.search import embedding
 from memory.search.embedding import Embedder, EmbeddingUnavailable, available_embedder, get_embedder
 from tests.processes import wait_for

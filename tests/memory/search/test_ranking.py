@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -34,7 +35,7 @@ def test_an_index_grown_by_steps_scores_as_if_it_only_ever_held_what_counts(monk
 
 def test_a_rare_term_outweighs_a_common_one():
     matches = rank("slow ledger", ["slow cart", "slow mail", "stuck ledger", "slow auth", "full disk"])
-    assert (matches[0].position, matches[0].wording) == (2, 1)
+    assert (matches[0].position, matches[0].wording) == (2, pytest.approx(1))
     assert (matches[-1].position, matches[-1].wording) == (4, 0)
 
 

@@ -23,7 +23,9 @@ def test_terms(text, expected):
 
 
 def test_spellings_of_one_name_share_its_whole_form():
-    assert {terms(name)[-1] for name in ("api-gateway", "API_GATEWAY", "apiGateway", "apigateway")} == {"apigateway"}
+    assert {terms(name)[-1] for name in ("api-gateway", "API_GATEWAY", "apiGateway", "apigateway")} == {
+        "apigateway"
+    }
 
 
 @given(st.text(), st.text())

@@ -37,7 +37,9 @@ def small_model(tmp_path, settings):
     return str(tmp_path)
 
 
-def test_recall_answers_throughout_a_change_of_model_and_dimension(team, member, settings, small_model, monkeypatch):
+def test_recall_answers_throughout_a_change_of_model_and_dimension(
+    team, member, settings, small_model, monkeypatch
+):
     proposed, _, wanted = make_note(team), active(team, DISK), active(team, POOL)
     assert found(member)[0] == wanted
     settings.EMBEDDING_MODEL = small_model
@@ -49,7 +51,7 @@ def test_recall_answers_throughout_a_change_of_model_and_dimension(team, member,
         assert ("wording alone" in answer.notice) == (embedded < 2)
         assert proposed in backlog()
         assert catch_up(team, seconds=0) == 1
-    assert {(entry.model, len(entry.vector.to_list())) for entry in IndexEntry.objects.all()} == {(small_model, 64)}
+    assert {(entry.model, len(entry.vector)) for entry in IndexEntry.objects.all()} == {(small_model, 64)}
 
 
 def test_with_the_model_down_notes_are_written_governed_and_found_by_wording(team, admin, settings):
@@ -81,11 +83,16 @@ def test_a_version_that_was_never_indexed_is_found_by_wording(team, member):
 
 
 def test_a_slow_indexer_does_not_bring_back_old_words(team, admin, django_capture_on_commit_callbacks):
-    edited, redacted = active(team, POOL), active(team, ("Zanzibar tenant overloads", "Zanzibar sends bursts."))
+    edited, redacted = (
+        active(team, POOL),
+        active(team, ("Zanzibar tenant overloads", "Zanzibar sends bursts.")),
+    )
     assert recall(admin, "zanzibar").results[0].fit.wording > 0
     edit_note(admin, edited.note_id, edited.seen, title=DISK[0], knowledge=DISK[1])
     with django_capture_on_commit_callbacks(execute=True), pgtrigger.ignore("notes.NoteVersion:keep_words"):
-        NoteVersion.objects.filter(pk=redacted.pk).update(title="A tenant overloads", knowledge="It sends bursts.")
+        NoteVersion.objects.filter(pk=redacted.pk).update(
+            title="A tenant overloads", knowledge="It sends bursts."
+        )
         reindex(team, [redacted.pk])
         assert not IndexEntry.objects.filter(version=redacted).exists()
     entries = list(IndexEntry.objects.order_by("pk").values_list("version", "wording"))

@@ -30,7 +30,9 @@ def test_every_change_holds_for_the_next_recall_in_another_process(owner):
         headers = {"Authorization": f"Bearer {make_token(owner, 'read')}"}
 
         def best():
-            answer = httpx.post(url, json={"text": POOL_ALERT, "limit": 1}, headers=headers, timeout=60, trust_env=False)
+            answer = httpx.post(
+                url, json={"text": POOL_ALERT, "limit": 1}, headers=headers, timeout=60, trust_env=False
+            )
             return [(note["id"], note["version"]) for note in answer.json()["results"]]
 
         assert best() == []

@@ -123,8 +123,12 @@ def test_an_interrupted_import_leaves_no_row_half_done(team, load, admin, monkey
 
 @pytest.mark.parametrize("format", ["jsonl", "csv"])
 def test_an_export_imports_again_unchanged(team, load, format):
-    make_note(team, "=SUM(A1) breaks billing", '- It "fails",\n- then; 重试\u2028ends', services=["a,b", "@c"])
-    make_note(team, "'+1 is a prefix", "\\N", status="active", category="Odd one", alerts=["X"], external_id="-7")
+    make_note(
+        team, "=SUM(A1) breaks billing", '- It "fails",\n- then; 重试\u2028ends', services=["a,b", "@c"]
+    )
+    make_note(
+        team, "'+1 is a prefix", "\\N", status="active", category="Odd one", alerts=["X"], external_id="-7"
+    )
     content, other = export(team, "--format", format), make_team()
     assert load(content)["skipped"] == 2
     assert load(content, into=other)["imported"] == 2
@@ -132,7 +136,9 @@ def test_an_export_imports_again_unchanged(team, load, format):
     assert stored(other, *fields) == stored(team, *fields)
     assert AuditEntry.objects.filter(action="notes.exported").count() == 1
     if format == "csv":
-        assert not [cell for row in csv.reader(io.StringIO(content)) for cell in row if cell.startswith(tuple("=+-@"))]
+        assert not [
+            cell for row in csv.reader(io.StringIO(content)) for cell in row if cell.startswith(tuple("=+-@"))
+        ]
     else:
         assert len(content.splitlines()) == 2
 
@@ -186,7 +192,7 @@ def test_a_file_that_cannot_be_read_is_refused_with_the_cause(load, content, cau
         load(content)
 
 
-@given(st.text("'=+-@\t\ra"), st.lists(st.text("a,;|[\"", min_size=1), min_size=1))
+@given(st.text("'=+-@\t\ra"), st.lists(st.text('a,;|["', min_size=1), min_size=1))
 def test_cells_read_back_exactly(text, names):
     assert from_cell(to_cell(text)) == text
     assert not to_cell(text).startswith(tuple("=+-@\t\r"))
