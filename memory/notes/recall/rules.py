@@ -18,7 +18,7 @@ SCOPE_BONUS = {"alerts": 0.10, "services": 0.08, "environments": 0.02}
 NEAR_TIE = 0.02
 _NEUTRAL_RECALLS = 4
 
-SHADOW_LIMIT = 5
+SHADOW_LIMIT = 10
 
 
 def passage(title: str, knowledge: str) -> str:
@@ -41,9 +41,9 @@ def track_record_bonus(recalled: int, helped: int, harmed: int) -> float:
     return NEAR_TIE * (share - 0.5)
 
 
-def is_shadow_match(closeness: float | None, score: float) -> bool:
-    """Whether a Proposed note is close enough to a run's query to be worth grading."""
-    return score >= 0.5 if closeness is None else closeness >= 0.3
+def is_shadow_match(closeness: float | None, wording: float, scope: float) -> bool:
+    """Whether a Proposed note is worth grading. A cause is often far from its symptom, so the bar is low."""
+    return (closeness or 0) >= 0.2 or wording >= 0.1 or scope >= SCOPE_BONUS["services"]
 
 
 def parse_labels(typed: str) -> dict[str, str]:

@@ -77,7 +77,9 @@ class Command(TeamCommand):
             raise Invalid("--json and --format csv cannot both go to standard output. Name a file.")
         with ExitStack() as stack:
             target = cast(TextIO, self.stdout)
-            if not to_stdout:
+            if to_stdout and isinstance(sys.stdout, io.TextIOWrapper):
+                sys.stdout.reconfigure(encoding="utf-8")
+            elif not to_stdout:
                 # Excel reads CSV as UTF-8 only after a byte order mark.
                 encoding = "utf-8-sig" if format == "csv" else "utf-8"
                 target = stack.enter_context(_open(file, "w", encoding=encoding, newline=""))
