@@ -181,7 +181,11 @@ class _Scored:
 
     def shadows(self) -> dict[UUID, Fit]:
         fits = self._fits(best(self.totals, self.held.having(Status.PROPOSED), rules.SHADOW_LIMIT))
-        return {pk: fit for pk, fit in fits.items() if rules.is_shadow_match(fit.closeness, fit.wording, fit.scope)}
+        return {
+            pk: fit
+            for pk, fit in fits.items()
+            if rules.is_shadow_match(fit.closeness, fit.wording, fit.scope)
+        }
 
     def _fits(self, slots: list[int]) -> dict[UUID, Fit]:
         return {
