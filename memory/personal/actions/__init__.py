@@ -5,10 +5,10 @@ the only way from an Actor to a Person, and it checks permission. Nothing here i
 """
 
 from memory.personal.actions.conversations import add_turns, conversation_at, history, open_conversation
-from memory.personal.actions.forgetting import forget, mentioning
+from memory.personal.actions.forgetting import forget, mentioning, was_said
 from memory.personal.actions.mirroring import SyncReport, default_folder, export_files, import_folder, sync
 from memory.personal.actions.people import adopt, person_for, person_for_sender
-from memory.personal.actions.recalling import context_for, get_memory, recall
+from memory.personal.actions.recalling import activate, context_for, follow_repositories, get_memory, recall
 from memory.personal.actions.reviewing import draft_from, review
 from memory.personal.actions.saving import Draft, Learned, Saved, edit, learn, remember, restore
 from memory.personal.actions.store import Sealed
@@ -44,4 +44,7 @@ __all__ = [
     "review",
     "summarise",
     "sync",
+    "was_said",
+    "activate",
+    "follow_repositories",
 ]

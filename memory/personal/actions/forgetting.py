@@ -4,7 +4,7 @@ from memory.personal.actions import store
 from memory.personal.actions.erasing import erase
 from memory.personal.actions.mirroring import sync_known_folders
 from memory.personal.actions.recalling import get_memory
-from memory.personal.models import Person
+from memory.personal.models import Person, Turn
 from memory.personal.rules.wording import words
 from memory.search.terms import terms
 
@@ -17,6 +17,12 @@ def forget(person: Person, *names: str) -> None:
     with store.locked(person):
         erase(person, found)
     sync_known_folders(person)
+
+
+def was_said(person: Person, text: str) -> bool:
+    """Whether a stored turn or a summary has `text`."""
+    turns = Turn.objects.filter(conversation__person=person)
+    return any(rows.filter(text__icontains=text).exists() for rows in (turns, person.session_summaries))
 
 
 def mentioning(person: Person, text: str) -> list[str]:

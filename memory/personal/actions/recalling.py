@@ -41,14 +41,25 @@ def context_for(
     """What the assistant is told for one turn. A repository that the message names becomes the active one."""
     vector = _vector_of(message)
     shelf = held_for(_current(person)).shelf
-    active = dict(conversation.repositories) if conversation else {}
-    active |= {named.host: named.path for named in repositories.named_in(message, shelf.hosts)}
-    if conversation and active != conversation.repositories:
-        conversation.repositories = active
-        person.conversations.filter(pk=conversation.pk, sealed=False).update(repositories=active)
+    active = activate(conversation, repositories.named_in(message, shelf.hosts))
     context = shelf.context(message, vector, person.summary, active.values(), integrations)
     _count_use(person, context.shown)
     return context
+
+
+def follow_repositories(person: Person, conversation: Conversation, message: str) -> dict[str, str]:
+    """For a turn that needs no context, only its effect on the active repositories."""
+    return activate(conversation, repositories.named_in(message, held_for(_current(person)).shelf.hosts))
+
+
+def activate(conversation: Conversation | None, named: Sequence[repositories.Repository]) -> dict[str, str]:
+    """Make the last one named on each host the session's active one, and return them by host."""
+    active = dict(conversation.repositories) if conversation else {}
+    active |= {repository.host: repository.path for repository in named}
+    if conversation and active != conversation.repositories:
+        conversation.repositories = active
+        Conversation.objects.filter(pk=conversation.pk, sealed=False).update(repositories=active)
+    return active
 
 
 def recall(person: Person, query: str, limit: int = 5) -> list[Record]:
