@@ -47,6 +47,17 @@ def integration_removed(actor: Actor, *, key: str) -> None:
     Integration.objects.filter(team=actor.team, key=key).delete()
 
 
+@transaction.atomic
+def request_scan(actor: Actor) -> None:
+    """Have a worker scan everything now."""
+    actor.require(Perm.CONNECT)
+    require_on()
+    integrations = Integration.objects.filter(team=actor.team)
+    integrations.update(next_scan_at=timezone.now())
+    for integration in integrations:
+        enqueue("workspace.scan", integration.pk)
+
+
 def scan(actor: Actor, *, force: bool = False, retry: bool = False) -> list[Integration]:
     """Scan what is due, and return it with each one's `error`. `retry` does not wait after a failure."""
     actor.require(Perm.CONNECT)

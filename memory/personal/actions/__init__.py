@@ -20,6 +20,7 @@ __all__ = [
     "Saved",
     "Sealed",
     "SyncReport",
+    "activate",
     "add_turns",
     "adopt",
     "context_for",
@@ -28,6 +29,7 @@ __all__ = [
     "draft_from",
     "edit",
     "export_files",
+    "follow_repositories",
     "forget",
     "get_memory",
     "history",
@@ -45,6 +47,4 @@ __all__ = [
     "summarise",
     "sync",
     "was_said",
-    "activate",
-    "follow_repositories",
 ]

@@ -1,0 +1,3 @@
+from investigations.assistant.admin import gateways, knowledge
+
+__all__ = ["gateways", "knowledge"]

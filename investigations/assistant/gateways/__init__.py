@@ -1,0 +1,1 @@
+"""The assistant on chat platforms: one module for each, behind the interface in `protocol`."""
