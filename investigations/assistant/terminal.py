@@ -44,8 +44,8 @@ class Chat:
             person = self.session.person = personal.person_for(actor)
             self.session.folder = personal.default_folder(person)
             self._sync()
+            self.session.checkout = checkout()
             self.session.begin()
-            personal.activate(self.session.conversation, checkout())
             self._jobs.append(self._background.submit(_catch_up, person.pk, None))
 
     def greeting(self) -> list[str]:

@@ -86,7 +86,9 @@ def _forget(person: Person, what: str, everything: bool) -> str:
 
 def _recalled(session: Session, message: str) -> list[str]:
     found = personal.recall(session.person, message, 3) if session.person else []
-    lines = [f"I remember ({record.name}): {clip(record.body, 1_500)}" for record in found]
+    lines = [
+        f"I remember ({record.name}): {clip(record.body or record.description, 1_500)}" for record in found
+    ]
     if asked := set(words(message)) - _ASKING:
         known = (line for entry in session.entries() for line in entry.body.splitlines())
         fitting = [line for line in known if 2 * len(asked & set(words(line.replace("#", " ")))) > len(asked)]

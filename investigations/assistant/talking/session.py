@@ -9,6 +9,7 @@ from accounts.errors import Forbidden, SwitchedOff
 from memory.personal import actions as personal
 from memory.personal.models import Conversation, Person
 from memory.personal.rules.evidence import Said
+from memory.personal.rules.repositories import Repository
 from memory.workspace.models import Entry
 
 HISTORY = 24
@@ -25,6 +26,7 @@ class Session:
     why_no_memory: str = "Personal memory is switched off."
     # Set in a terminal, which runs its own reviews because there may be no worker.
     folder: Path | None = None
+    checkout: list[Repository] = field(default_factory=list)
     in_terminal: bool = False
     review_due: bool = False
     # The turns so far, when there is no personal memory to keep them in.
@@ -59,6 +61,7 @@ class Session:
 
     def begin(self, kind: str = Conversation.Kind.CHAT) -> None:
         self.conversation = personal.open_conversation(self.require_person(), kind=kind)
+        personal.activate(self.conversation, self.checkout)
 
     def history(self) -> list[Said]:
         """Read afresh each turn, so that what was forgotten is in no later prompt."""

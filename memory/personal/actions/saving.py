@@ -16,6 +16,7 @@ from memory.personal.rules.repositories import Repository
 from memory.personal.rules.sameness import Reading, are_one, same_subject, say_the_same
 from memory.personal.rules.statements import Statement, recognise
 from memory.personal.rules.upkeep import is_made_up
+from memory.personal.rules.wording import redact_words, words
 from memory.personal.shelves import held_for
 from memory.screening import REDACTED, SecretFound, refuse_secrets, storable
 
@@ -143,7 +144,8 @@ def apply(
     )
     effect = effect_of(statement, [] if in_demo else held.readings, now, active[0] if active else None)
     # A quote that names the old value would keep it in view.
-    evidence = "" if statement.changed or statement.old else clip(statement.quote)
+    outdated = statement.old if statement.value and statement.type != "preference" else ""
+    evidence = clip(redact_words(statement.quote, set(words(outdated)) - set(words(statement.value))))
     provenance = {"source": "user", "evidence": evidence, "verified": False}
     if effect.added:
         record = store.screened(replace(effect.added, **provenance))  # type: ignore[arg-type]
