@@ -26,7 +26,8 @@ def attribute(hypothesis: Hypothesis, ranking: Ranking) -> Attribution | None:
     if suspect.change and hypothesis.axis in (Axis.CHANGE, Axis.CONFIGURATION):
         change, seen = suspect.change
         kind: Literal["commit", "setting"] = "commit" if hypothesis.axis == Axis.CHANGE else "setting"
-        return Attribution(kind=kind, value=change.ref or change.summary, cites=[seen.id], check=check)
+        names = [change.ref, change.summary] if kind == "commit" else [change.summary, change.ref]
+        return Attribution(kind=kind, value=names[0] or names[1], cites=[seen.id], check=check)
     particular = fitting[0].clue
     in_spans = [clue for clue in suspect.telling if clue.anomaly.symptom in axes.IN_SPANS]
     ordered = [*in_spans, particular] if hypothesis.axis == Axis.DEPENDENCY else [particular, *in_spans]

@@ -94,7 +94,8 @@ def _diagnoses(suspect: Suspect, picture: Picture) -> Iterator[Diagnosis]:
         short = f"short of {resource}" if resource else f"running out of room in {_subject(clue)}"
         short = "restarting" if clue.anomaly.symptom == S.RESTARTS else short
         demand = any(c.anomaly.symptom == S.TRAFFIC and c.anomaly.strength >= 0.4 for c in suspect.clues)
-        effect = f", so it {trouble}" if suspect.shows(*SLOWNESS, *FAILURE) else ""
+        effect = ", so it answers slowly" if suspect.shows(*SLOWNESS) else ""
+        effect = effect or (", so it fails requests" if suspect.shows(*FAILURE) else "")
         yield Diagnosis(
             Axis.CAPACITY,
             f"{name} is {short}{' under a rise in demand' if demand else ''}{effect}.",
@@ -109,7 +110,8 @@ def _diagnoses(suspect: Suspect, picture: Picture) -> Iterator[Diagnosis]:
             f"Calls to and from {name} lose time on the network, or before it picks them up.",
             f"Callers' spans grow while {name}'s own spans do not.",
             clue,
-            f"Check the path between {name} and {wording.listed(clue.anomaly.peers) or 'its callers'}: "
+            f"Check the network of {name} on its way to "
+            f"{wording.listed(clue.anomaly.peers) or 'its callers'}: "
             "packet loss, its node, any proxy or sidecar, and its accept queue.",
         )
     if clue := solid(S.HOST):

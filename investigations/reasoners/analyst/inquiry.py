@@ -116,7 +116,7 @@ def _passed_up(suspect: Suspect) -> tuple[str, str, str] | None:
     """Where all that a service shows comes from one that it depends on: the sentence, and two citations."""
     clear = [clue for clue in suspect.clues if clue.anomaly.strength >= 0.3 and clue.inherited_from]
     own = [clue for clue in suspect.clues if not clue.inherited_from and clue.weight >= PLAUSIBLE]
-    if own or not clear or suspect.score >= SUPPORTED_FROM:
+    if own or not clear or suspect.clues[0].weight >= SUPPORTED_FROM:
         return None
     clue = clear[0]
     assert clue.inherited_from
@@ -199,7 +199,7 @@ def judge(hypothesis: Hypothesis, ranking: Ranking) -> tuple[Status, int, str]:
         doubt = "The change in it is slight."
     elif margin < CLEAR_LEAD:
         doubt = f"The evidence against {ranking.suspects[1].service} is about as strong."
-    elif misfire.poor_fit(picture) and suspect.score < misfire.REAL_TROUBLE:
+    elif picture.alert_reading and not picture.symptom and suspect.score < misfire.REAL_TROUBLE:
         doubt = "The change in it is modest, and the alerting signal is normal."
     if doubt:
         return Status.INCONCLUSIVE, min(confidence, BEST_RIVAL), doubt

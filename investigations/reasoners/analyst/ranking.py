@@ -144,7 +144,7 @@ class Ranking:
             if change.service == service and onset - CHANGE_LEAD <= change.at <= onset + CLOCK_SLACK
         ]
         change = max(before, key=lambda found: found[0].at, default=None)
-        if change:
+        if change and not clues[0].inherited_from:
             # A change makes trouble of its own more telling, and is nothing without it.
             score += 0.5 * score * (1 - score)
         return Suspect(service, score, tuple(clues), change)

@@ -64,8 +64,7 @@ def _rise(
     times: Floats, values: Floats, first: int, focus: Focus, least: Callable[[float], float]
 ) -> Shift | None:
     """The points before `first` are taken as normal."""
-    normal = float(np.median(values[:first]))
-    noise = 1.4826 * float(np.median(np.abs(values[:first] - normal)))
+    normal, noise = _level(values[:first])
     high = values > normal + max(least(normal), NOISE_WIDTHS * noise)
     runs = _runs(high)
     near = near_alert(times, focus)
@@ -78,18 +77,26 @@ def _rise(
     if _flaps(runs, first):
         start, end, shape = runs[0][0], runs[-1][1], "flap"
     elif _gradual(times[start:end], values[start:end], normal):
-        while start > FEWEST_NORMAL_POINTS and values[start - 1] > normal + max(
-            2 * noise, least(normal) / 10
-        ):
+        # A slow rise is well under way before it stands out, perhaps within what was taken as normal.
+        normal, noise = _level(values[: max(FEWEST_NORMAL_POINTS, first // 3)])
+        while start > FEWEST_NORMAL_POINTS and values[start - 1] > normal + max(noise, least(normal) / 10):
             start -= 1
         shape = "steady_climb" if times[end - 1] - times[start] >= SLOW_CLIMB else "ramp"
     else:
+        # A wobble just before a step is not its onset.
+        start += int(np.argmax(values[start:end] - normal >= (np.median(values[start:end]) - normal) / 4))
         shape = "spike" if len(values) - end >= 2 else "step"
     raised = values[start:end][high[start:end]]
     now = float(np.median(raised[-3:] if shape in ("ramp", "steady_climb") else raised))
     been_there = float(np.mean(values[:start] > normal + 0.6 * (now - normal))) if start else 1.0
     persistence = {1: 0.35, 2: 0.9}.get(len(raised), 1.0)
     return Shift(float(times[start]), normal, now, shape, persistence * (1 - between(been_there, 0, 0.2)))
+
+
+def _level(values: Floats) -> tuple[float, float]:
+    """The median, and a standard deviation that outliers do not sway."""
+    median = float(np.median(values))
+    return median, 1.4826 * float(np.median(np.abs(values - median)))
 
 
 def _normal_count(times: Floats, focus: Focus) -> int:

@@ -63,6 +63,7 @@ def _trees(members: dict[str, Span]) -> Iterator[Trace]:
 def _walk(root: Span, children: dict[str, list[Span]], trace: Trace) -> None:
     # A stack, because a trace can be deeper than Python lets a function recurse.
     stack: list[tuple[Span, Visit | None] | Step] = [(root, None)]
+    rejected: set[str] = set()
     while stack:
         item = stack.pop()
         if isinstance(item, Step):
@@ -72,11 +73,13 @@ def _walk(root: Span, children: dict[str, list[Span]], trace: Trace) -> None:
         visit = above
         if visit is None or visit.service != span.service:
             visit = Visit(span.service, span.operation, span.duration_ms)
+            visit.failed_in = span.operation if span.span_id in rejected else None
             trace.visits.append(visit)
         below = children.get(span.span_id, [])
         remote = [child for child in below if child.service != span.service]
         trace.calls.update((span.service, child.service) for child in remote)
-        if visit is above and len(below) == 1 and remote:
+        is_client = visit is above and len(below) == 1 and bool(remote)
+        if is_client:
             # A client span: all that it adds to the callee's span is the way there and back.
             callee = remote[0]
             transit = max(0.0, span.duration_ms - callee.duration_ms)
@@ -90,7 +93,11 @@ def _walk(root: Span, children: dict[str, list[Span]], trace: Trace) -> None:
             callee_name = span.service if above and visit is not above else ""
             stack.append(Step((above or visit).service, span.operation, closing=True, callee=callee_name))
         if span.error and not any(child.error for child in below):
-            visit.failed_in = span.operation
+            if is_client:
+                # The callee thinks that all went well, but its answer was too late or of no use.
+                rejected.add(remote[0].span_id)
+            else:
+                visit.failed_in = span.operation
         stack.extend((child, visit) for child in reversed(below))
 
 

@@ -139,7 +139,8 @@ def _failures(service: str, times: Floats, requests: list[list[Visit]], focus: F
     rise = Rise(times, failed, split, split.certainty * log_between(split.now - split.normal, 0.005, 0.2))
     text = (
         f"Since {rise.since}, {split.now:.0%} of {rise.requests} through {service} fail in "
-        f"{wording.code(worst)} with no failing span beneath it, against {split.normal:.0%} before."
+        f"{wording.code(worst)}, and not because of a service that it "
+        f"calls, against {split.normal:.0%} before."
     )
     yield rise.finding(service, Symptom.FAILED_SPANS, worst, text)
 
