@@ -32,9 +32,11 @@ def _locked(actor: Actor, connector: Connector) -> Connector:
 
 
 @transaction.atomic
-def add_connector(actor: Actor, kind: str, name: str, address: str, values: Mapping[str, str]) -> Connector:
+def add_connector(
+    actor: Actor, kind: str, name: str, address: str, values: Mapping[str, str], *, enabled: bool = True
+) -> Connector:
     actor.require(Perm.CONNECT)
-    connector = Connector(team=actor.team, kind=kind)
+    connector = Connector(team=actor.team, kind=kind, is_enabled=enabled)
     _configure(connector, name, address, values, kept={})
     _report(actor, connector)
     audit.record(actor, "connector.added", connector, details={"kind": kind})

@@ -56,6 +56,10 @@ class Connector(TeamOwned):
     def service(self) -> type[Live]:
         return KINDS[self.kind]
 
+    @property
+    def purpose(self) -> str:
+        return self.service.purpose
+
     def secrets(self) -> dict[str, str]:
         return json.loads(decrypt(self.credentials)) if self.credentials else {}
 
