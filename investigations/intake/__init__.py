@@ -1,0 +1,1 @@
+"""Webhooks in, rules that start investigations, and notifications out."""

@@ -33,8 +33,8 @@ class Message:
 
 
 class Destination(Live):
-    def wants(self, message: Message) -> bool:
-        return self.values["sends"] in ("both", message.event)
+    def wants(self, event: str) -> bool:
+        return self.values["sends"] in ("both", event)
 
     def check_quietly(self) -> str:
         """As much of the test as posts nothing."""

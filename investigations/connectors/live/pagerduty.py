@@ -3,7 +3,7 @@
 from urllib.parse import quote
 
 from investigations.connectors.live.base import Setting, expecting, listed
-from investigations.connectors.live.destinations import Destination, Message
+from investigations.connectors.live.destinations import INVESTIGATION, Destination, Message
 
 
 class PagerDuty(Destination):
@@ -29,8 +29,8 @@ class PagerDuty(Destination):
         services = self.http.get("/services", {"limit": 100}).json()["services"]
         return f"Found {listed('service', (service['name'] for service in services))}."
 
-    def wants(self, message: Message) -> bool:
-        return bool(message.pagerduty_incident)
+    def wants(self, event: str) -> bool:
+        return event == INVESTIGATION
 
     def deliver(self, message: Message) -> None:
         note = {"content": f"{message.title}\n{message.text[:1500]}\n{message.url}"}

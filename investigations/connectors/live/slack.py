@@ -41,8 +41,8 @@ class Slack(Destination):
         self._post("Opslore can post here.")
         return f"{found} A test message went to {self.values['channel']}."
 
-    def wants(self, message: Message) -> bool:
-        return bool(self.values["channel"]) and super().wants(message)
+    def wants(self, event: str) -> bool:
+        return bool(self.values["channel"]) and super().wants(event)
 
     def deliver(self, message: Message) -> None:
         self._post(

@@ -6,8 +6,14 @@ from typing import Any
 from investigations.intake.payloads import alertmanager, datadog, pagerduty
 from investigations.intake.payloads.values import BadPayload, IncomingAlert
 
-__all__ = ["ALERT_READERS", "BadPayload", "IncomingAlert"]
+__all__ = ["ALERT_READERS", "SENDERS", "BadPayload", "IncomingAlert"]
 
+SENDERS = {
+    "alertmanager": "Alertmanager",
+    "grafana": "Grafana",
+    "pagerduty": "PagerDuty",
+    "datadog": "Datadog",
+}
 ALERT_READERS: dict[str, Callable[[Any], list[IncomingAlert]]] = {
     "alertmanager": alertmanager.read_alertmanager,
     "grafana": alertmanager.read_grafana,

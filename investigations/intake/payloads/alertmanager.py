@@ -44,12 +44,12 @@ def read_grafana(body: Any) -> list[IncomingAlert]:
     return _read("grafana", body)
 
 
-def _read(source: str, body: Any) -> list[IncomingAlert]:
+def _read(sender: str, body: Any) -> list[IncomingAlert]:
     group = parse(_Group, body)
-    return [_incoming(source, alert, group.status) for alert in group.alerts]
+    return [_incoming(sender, alert, group.status) for alert in group.alerts]
 
 
-def _incoming(source: str, alert: _Alert, group_status: str) -> IncomingAlert:
+def _incoming(sender: str, alert: _Alert, group_status: str) -> IncomingAlert:
     # A group is "firing" while any of its alerts is, so the alert's own status comes first.
     resolved = (alert.status or group_status).lower() == "resolved"
     name = alert.labels.get("alertname", "")
@@ -61,13 +61,12 @@ def _incoming(source: str, alert: _Alert, group_status: str) -> IncomingAlert:
     }
     details = alert.annotations.get("description") or alert.annotations.get("message", "")
     return IncomingAlert(
-        source=source,
+        sender=sender,
         fingerprint=identifier(alert.fingerprint or json.dumps(alert.labels, sort_keys=True)),
         firing=stamp(alert.startsAt),
         title=name or summary or "Unnamed alert",
         resolved=resolved,
-        description="\n".join(part for part in (summary, details) if part),
-        monitor=name or alert.ruleUID,
+        summary=summary or details,
         expression=_expression(alert.generatorURL),
         url=alert.generatorURL,
         labels=alert.labels,

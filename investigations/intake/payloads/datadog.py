@@ -72,19 +72,22 @@ def read(body: Any) -> list[IncomingAlert]:
     severity = "warning" if "warn" in transition or "no data" in transition else "critical"
     labels = {"severity": severity, "priority": notice.alert_priority}
     labels |= _tags(notice.tags) | _tags(notice.alert_scope)
+    annotations = {
+        "metric": notice.alert_metric,
+        "description": notice.message,
+        "monitor_id": notice.alert_id,
+    }
     return [
         IncomingAlert(
-            source="datadog",
+            sender="datadog",
             fingerprint=identifier(f"{notice.alert_id or title}\n{notice.alert_scope}"),
             firing=identifier(notice.alert_cycle_key),
             title=title,
             resolved=resolved,
-            description=notice.message,
-            monitor=notice.alert_id,
             expression=notice.alert_query,
             url=notice.link,
             labels={name: value for name, value in labels.items() if value},
-            annotations={"metric": notice.alert_metric} if notice.alert_metric else {},
+            annotations={name: value for name, value in annotations.items() if value},
             started_at=notice.date,
             ended_at=notice.date if resolved else None,
         )

@@ -51,13 +51,12 @@ def read(body: Any) -> list[IncomingAlert]:
     title = incident.title or f"PagerDuty incident {incident.id}"
     return [
         IncomingAlert(
-            source="pagerduty",
+            sender="pagerduty",
             # An incident has no monitor; the same title on the same service is the nearest thing.
             fingerprint=identifier(f"{incident.service.summary}\n{title}"),
             firing=identifier(incident.id),
             title=title,
             resolved=resolved,
-            monitor=title,
             url=incident.html_url,
             labels={name: value for name, value in labels.items() if value},
             started_at=incident.created_at or event.occurred_at,

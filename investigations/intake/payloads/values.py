@@ -18,15 +18,14 @@ class BadPayload(ValueError):
 
 @dataclass(frozen=True)
 class IncomingAlert:
-    source: str
+    sender: str
     # The same for every firing of one monitor on one target.
     fingerprint: str
     # Tells this firing from the others. Empty when the sender gives nothing to tell them by.
     firing: str
     title: str
     resolved: bool = False
-    description: str = ""
-    monitor: str = ""
+    summary: str = ""
     expression: str = ""
     url: str = ""
     labels: dict[str, str] = field(default_factory=dict)
@@ -35,6 +34,10 @@ class IncomingAlert:
     ended_at: datetime | None = None
     # The sender's own id of the incident, where the alert stands for one.
     incident: str = ""
+
+    @property
+    def key(self) -> str:
+        return f"{self.sender}-{self.incident or f'{self.fingerprint}-{self.firing}'}"
 
 
 def _text(value: Any) -> str:

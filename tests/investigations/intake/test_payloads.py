@@ -21,7 +21,7 @@ def test_alertmanager_alert():
     [got] = read("alertmanager", group(alert()))
     assert (got.title, got.fingerprint, got.firing) == ("CheckoutErrors", "5a1c", "20260301T100000Z")
     assert got.expression == payloads.EXPRESSION
-    assert got.description == "Checkout is failing\nMore than one error a second."
+    assert got.summary == "Checkout is failing"
     assert got.started_at == TEN.replace(microsecond=123456)
     assert (got.resolved, got.ended_at) == (False, None)
 

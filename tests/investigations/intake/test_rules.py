@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from investigations.intake.conditions import BadCondition, Condition, first_unmet, parse_conditions
+from investigations.intake.rules import BadCondition, Condition, first_unmet, parse_conditions
 
 LABELS = {"Severity": "Critical", "service": "checkout-api", "région": "京都"}
 

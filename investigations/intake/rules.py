@@ -1,5 +1,7 @@
 """The conditions of an investigation rule, written as Alertmanager writes matchers."""
 
+import hashlib
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -86,3 +88,15 @@ def _condition(match: re.Match[str], line: int) -> Condition:
 def first_unmet(conditions: list[Condition], labels: Mapping[str, str]) -> Condition | None:
     folded = {name.casefold(): value for name, value in labels.items()}
     return next((condition for condition in conditions if not condition.holds(folded)), None)
+
+
+def matchable(labels: Mapping[str, Any], name: str, sender: str) -> dict[str, str]:
+    """An alert's labels, and two more that every alert has whoever sent it."""
+    return {"alertname": name, "sender": sender} | {label: str(value) for label, value in labels.items()}
+
+
+def cooldown_group(by: str, labels: Mapping[str, str], fingerprint: str) -> str:
+    """Equal for the alerts that share a cooldown: those alike in the labels `by`, or else the same alert."""
+    folded = {name.casefold(): value for name, value in labels.items()}
+    values = [folded.get(name, "") for name in re.findall(r"[^\s,;]+", by.casefold())]
+    return hashlib.sha256(json.dumps(values or fingerprint).encode()).hexdigest()[:32]
