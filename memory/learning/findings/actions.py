@@ -1,9 +1,11 @@
 import hashlib
 import json
 from typing import Any
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Q
+from django.utils import timezone
 
 from accounts import audit
 from accounts.actors import Actor
@@ -48,6 +50,17 @@ def hand_in(run: Run, findings: Findings) -> Report:
     """Take the findings of one of Opslore's own runs, in the transaction that ends it. The first stand."""
     Run.objects.select_for_update(no_key=True).get(pk=run.pk)
     return Report.objects.filter(run=run).first() or _queue(run, findings, digest="")
+
+
+@transaction.atomic
+def retry(actor: Actor, report_id: UUID) -> None:
+    """Try again to learn from findings that failed."""
+    actor.require(Perm.REVIEW)
+    report = Report.objects.visible_to(actor).find(pk=report_id)
+    failed = Report.objects.filter(pk=report.pk, state=Report.State.FAILED)
+    if not failed.update(state=Report.State.PENDING, attempts=0, detail="", claimed_until=timezone.now()):
+        raise Conflict("Only findings that failed can be tried again.")
+    enqueue("learning.learn", report.pk)
 
 
 @transaction.atomic

@@ -28,6 +28,7 @@ class Replacement:
 
 @dataclass
 class Plan:
+    uses_model: bool = False
     grades: dict[NoteVersion, Mark] = field(default_factory=dict)
     reviews: dict[NoteVersion, Review] = field(default_factory=dict)
     candidates: list[Candidate] = field(default_factory=list)
@@ -36,8 +37,8 @@ class Plan:
     model_failures: list[str] = field(default_factory=list)
 
 
-def make_plan(finished: Finished) -> Plan:
-    plan = Plan()
+def make_plan(finished: Finished, *, use_model: bool) -> Plan:
+    plan = Plan(uses_model=use_model and llm.configured())
     judgement = _ask_the_judge(finished, plan)
     _review(finished, judgement, plan)
     if finished.concluded:
@@ -49,7 +50,7 @@ def make_plan(finished: Finished) -> Plan:
 
 
 def _ask_the_judge(finished: Finished, plan: Plan) -> assisted.Judgement:
-    if llm.configured() and (finished.recalled or (finished.concluded and finished.shadows)):
+    if plan.uses_model and (finished.recalled or (finished.concluded and finished.shadows)):
         try:
             return assisted.judge(finished)
         except llm.ModelFailed as failure:
@@ -100,7 +101,7 @@ def _propose(finished: Finished, plan: Plan) -> None:
 
 
 def _draft(finished: Finished, plan: Plan) -> list[Proposal]:
-    if llm.configured():
+    if plan.uses_model:
         try:
             return assisted.draft(finished)
         except llm.ModelFailed as failure:

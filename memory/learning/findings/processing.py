@@ -40,7 +40,7 @@ def learn(report_id: UUID | str) -> None:
     if not report.due().update(claimed_until=timezone.now() + claim, attempts=F("attempts") + 1):
         return
     try:
-        _process(report.get())
+        _process(report.get(), use_model=True)
     except Exception as error:
         logger.exception("Learning from report %s failed", report_id)
         report.filter(state=Report.State.PENDING, attempts__gte=MAX_ATTEMPTS).update(
@@ -50,10 +50,10 @@ def learn(report_id: UUID | str) -> None:
         )
 
 
-def learn_now(run: Run) -> None:
+def learn_now(run: Run, *, use_model: bool = True) -> None:
     """Learn from a run's findings in this thread, and return once that is done, by whoever."""
     if report := Report.objects.filter(run=run, state=Report.State.PENDING).first():
-        _process(report)
+        _process(report, use_model=use_model)
 
 
 def requeue(reports: ReportQuerySet) -> int:
@@ -66,12 +66,12 @@ def requeue(reports: ReportQuerySet) -> int:
     return len(ids)
 
 
-def _process(report: Report) -> None:
+def _process(report: Report, *, use_model: bool) -> None:
     run = _fresh(report)
     finished, plan = None, Plan()
     if report.findings and report.findings["outcome"] not in UNFINISHED and _teaches(run):
         finished = Finished.load(run, Findings.model_validate(report.findings))
-        plan = make_plan(finished)
+        plan = make_plan(finished, use_model=use_model)
     with transaction.atomic():
         lock_notes(run.team)
         won = Report.objects.filter(pk=report.pk, state=Report.State.PENDING).update(

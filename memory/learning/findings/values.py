@@ -1,13 +1,14 @@
 """Findings as plain values. MCP clients see the docstrings as the tool's schema."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
+from accounts.errors import Invalid
 from memory.incidents.models import KEY_LIMIT
 from memory.notes.rules import CATEGORY_LIMIT, KNOWLEDGE_LIMIT, REASON_LIMIT, TITLE_LIMIT
-from memory.screening import redact_secrets
+from memory.screening import redact_secrets, storable
 
 TEXT_LIMIT = 64 * 1024
 MAX_OBSERVATIONS = 500
@@ -118,6 +119,17 @@ class Submission(Value):
     """Left out, Opslore drafts them from the finding. An empty list proposes nothing."""
     reviews: list[Review] = Field([], max_length=200)
 
+    @classmethod
+    def parse(cls, body: Any) -> Self:
+        """Read a request's body, in which null is the same as leaving a field out. Raises `Invalid`."""
+        if not isinstance(body, dict):
+            raise Invalid("Send a JSON object.")
+        try:
+            return cls.model_validate(_tidied(body))
+        except ValidationError as error:
+            fields = {".".join(map(str, item["loc"])): [item["msg"]] for item in error.errors()[:20]}
+            raise Invalid.of(fields) from None
+
     def problems(self) -> dict[str, list[str]]:
         """What is wrong between its parts, by field."""
         ids = {observation.id for observation in self.observations}
@@ -137,3 +149,11 @@ class Submission(Value):
             if check and max(map(len, check.model_dump().values())) > KNOWLEDGE_LIMIT:
                 found["check"] = [f"Each part may have at most {KNOWLEDGE_LIMIT} characters."]
         return found
+
+
+def _tidied(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _tidied(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list):
+        return [_tidied(item) for item in value]
+    return storable(value) if isinstance(value, str) else value

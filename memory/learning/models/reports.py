@@ -6,12 +6,15 @@ from django.utils import timezone
 
 from accounts.actors import Actor
 from accounts.models import TeamOwned, TeamQuerySet
-from memory.incidents.models import is_readable_by
+from memory.incidents.models import is_public, is_readable_by
 
 
 class ReportQuerySet(TeamQuerySet["Report"]):
     def visible_to(self, actor: Actor) -> Self:
         return super().visible_to(actor).filter(is_readable_by(actor, "run__incident", "run__alert"))
+
+    def public(self) -> Self:
+        return self.filter(is_public("run__incident", "run__alert"))
 
     def sent_by(self, actor: Actor) -> Self:
         """A caller's own, private subject or not: an answer that differed would give the privacy away."""
@@ -45,3 +48,8 @@ class Report(TeamOwned):
             models.Index(fields=["claimed_until"], condition=Q(state="pending"), name="pending_reports"),
             models.Index(fields=["team", "-created_at"]),
         ]
+
+    def as_json(self, actor: Actor) -> dict[str, str]:
+        # A note that the judge failed would tell an agent that Proposed notes were there to be graded.
+        told = self.state == self.State.FAILED or not actor.is_agent
+        return {"run": self.run.key, "state": str(self.state), "detail": self.detail if told else ""}
