@@ -3,13 +3,10 @@
 import logging
 import os
 import warnings
-from importlib import import_module
 from typing import Any
 
 from celery import Celery
 from celery.signals import setup_logging
-from django.apps import apps
-from django.utils.module_loading import module_has_submodule
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
@@ -31,15 +28,6 @@ class Opslore(Celery):
             # The write that asked for this has committed and must not be reported as failed.
             logger.warning("The broker is unreachable, so %s waits for the next sweep: %s", name, error)
             return None
-
-
-def discover_schedule() -> dict[str, dict[str, Any]]:
-    """Every app's `tasks.SCHEDULE`."""
-    schedule: dict[str, dict[str, Any]] = {}
-    for config in apps.get_app_configs():
-        if module_has_submodule(config.module, "tasks"):
-            schedule |= getattr(import_module(f"{config.name}.tasks"), "SCHEDULE", {})
-    return schedule
 
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")

@@ -1,5 +1,6 @@
 """`opslore X`: Django's management commands, with the services and the schema that they need."""
 
+import gc
 import os
 import signal
 import sys
@@ -14,7 +15,7 @@ from django.core.management import BaseCommand, CommandError, get_commands, load
 from django.db import OperationalError
 
 from accounts.errors import Refusal
-from config.runtime import startup, supervisor
+from config.runtime import startup
 
 # `up` starts them itself, once it has its port.
 NO_SERVICES = {"check", "collectstatic", "diffsettings", "findstatic", "spectacular", "up"}
@@ -28,8 +29,6 @@ def main() -> None:
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) != signal.SIG_IGN:
             signal.signal(stop, lambda number, _: sys.exit(128 + number))
-    if supervisor.is_supervised():
-        supervisor.die_with_supervisor()
     try:
         dispatch(sys.argv[1:])
     except KeyboardInterrupt:
@@ -48,7 +47,11 @@ def dispatch(arguments: list[str]) -> None:
     if arguments in (["--version"], ["version"]):
         print(version("opslore"))
         return
+    # Loading makes little garbage, and looking for it takes a fifth of the time.
+    gc.disable()
     django.setup()
+    gc.freeze()
+    gc.enable()
     match arguments:
         case [] | ["help" | "--help" | "-h"]:
             print(overview())
@@ -67,7 +70,7 @@ def run(name: str, arguments: list[str]) -> None:
         cause = str(error).removeprefix("Error: ")
         raise CommandError(f"opslore {name}: {cause} (see --help)", returncode=2) from None
     with ExitStack() as stack:
-        if name not in NO_SERVICES and not supervisor.is_supervised():
+        if name not in NO_SERVICES:
             stack.enter_context(startup.services())
             if name not in NO_SETUP:
                 startup.set_up()

@@ -14,8 +14,7 @@ from config.runtime import schema, startup
 from config.runtime.home import Home
 from config.runtime.programs import program
 from config.runtime.services import DATABASE, Services
-from config.runtime.supervisor import SUPERVISED
-from tests.processes import ROOT, Installation, Process
+from tests.processes import ATTACHED, ROOT, Installation, Process
 
 
 @pytest.fixture(scope="session")
@@ -66,9 +65,8 @@ def start_worker(transactional_db, broker):
     started = []
 
     def start(queues=QUEUES, **env):
-        # A supervised process makes no first team, and ends when the tests do.
-        env = {SUPERVISED: "1", "OPSLORE_LOG_LEVEL": "info"} | env
-        process = Process("worker", "--queues", ",".join(queues), env=env)
+        env = {"OPSLORE_LOG_LEVEL": "info"} | env
+        process = Process("worker", "--queues", ",".join(queues), env=env, program=ATTACHED)
         started.append(process)
         process.wait_for_output(r" ready\.")
         return process

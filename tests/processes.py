@@ -14,7 +14,9 @@ import httpx
 import psutil
 
 OPSLORE = [sys.executable, "-m", "config.cli"]
+ATTACHED = [sys.executable, "-m", "tests.attached"]
 ROOT = Path(__file__).parent.parent
+TITLES = {"web": "opslore web", "worker": "celeryd: default", "investigator": "celeryd: investigations"}
 PASSWORD = "-".join(["correct", "horse", "battery"])
 
 
@@ -25,6 +27,11 @@ def wait_for(condition, seconds=60, what="the condition"):
         assert time.monotonic() < deadline, f"Waited {seconds} s for {what}."
         time.sleep(0.05)
     return result
+
+
+def api_client(url, token, team="default"):
+    headers = {"Authorization": f"Bearer {token}"}
+    return httpx.Client(base_url=f"{url}/api/v1/teams/{team}/", headers=headers, timeout=60, trust_env=False)
 
 
 class Process:
@@ -107,28 +114,28 @@ class Installation:
         return self
 
     def parts(self):
-        """The living processes of `up` by name: web, worker, investigator, beat, postgres and valkey."""
+        """The living processes of `up` by name: web, worker, investigator, postgres and valkey."""
         found = {}
         for child in psutil.Process(self.supervisor.popen.pid).children():
-            with suppress(psutil.Error, ValueError):
-                words = child.cmdline()
-                name = words[words.index("config.cli") + 1]
-                found["investigator" if "investigations" in words else name] = child
+            with suppress(psutil.Error):
+                found |= {name: child for name, title in TITLES.items() if title in " ".join(child.cmdline())}
         for name in ("postgres", "valkey"):
             with suppress(psutil.Error, ValueError):
                 found[name] = psutil.Process(int((self.home / "run" / f"{name}.pid").read_text()))
         return found
 
+    def serve(self):
+        """Only the web server, for tests that need no background jobs."""
+        self.url = self.start("web", "--port", 0).wait_for_output(r"Listening at (\S+)/")[1]
+        return self
+
+    def token(self, *scopes, user="admin", team="default"):
+        options = [part for scope in scopes for part in ("--scope", scope)]
+        return self.run("token", "add", "--user", user, "--team", team, *options).stdout.strip()
+
     def api(self, *scopes, user="admin", team="default"):
         """An HTTP client for the team's routes, with a new token."""
-        options = [part for scope in scopes for part in ("--scope", scope)]
-        token = self.run("token", "add", "--user", user, "--team", team, *options).stdout.strip()
-        return httpx.Client(
-            base_url=f"{self.url}/api/v1/teams/{team}/",
-            headers={"Authorization": f"Bearer {token}"},
-            timeout=60,
-            trust_env=False,
-        )
+        return api_client(self.url, self.token(*scopes, user=user, team=team), team)
 
     def __enter__(self):
         return self

@@ -6,9 +6,8 @@ from django.contrib.auth import get_user
 from oidc_provider_mock import run_server_in_thread
 
 from accounts.models import AuditEntry, Membership, User
-from config.runtime.supervisor import SUPERVISED
 from tests.factories import make_member, make_team
-from tests.processes import Process
+from tests.processes import ATTACHED, Process
 
 ANA = {"email": "Ana@example.com", "email_verified": True, "given_name": "Ana"}
 
@@ -118,9 +117,7 @@ def test_the_button_signs_on_in_a_browser(browser, transactional_db, issuer):
     team = make_team()
     httpx.put(f"{issuer}/users/ana", json=ANA, trust_env=False).raise_for_status()
     env = {"ISSUER": issuer, "CLIENT_ID": "opslore", "CLIENT_SECRET": "x", "NAME": "Acme", "TEAM": team.slug}
-    web = Process(
-        "web", "--port", 0, env={SUPERVISED: "1"} | {f"OPSLORE_OIDC_{k}": v for k, v in env.items()}
-    )
+    web = Process("web", "--port", 0, program=ATTACHED, env={f"OPSLORE_OIDC_{k}": v for k, v in env.items()})
     try:
         url = web.wait_for_output(r"Listening at (\S+)/")[1]
         page = browser.new_page()

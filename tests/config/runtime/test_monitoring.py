@@ -5,8 +5,8 @@ import sys
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from config.celery import QUEUES, app, discover_schedule
-from config.runtime import health
+from config.celery import QUEUES, app
+from config.runtime import beat, health
 from config.runtime.logs import JsonFormatter, TextFormatter
 from config.runtime.tasks import pulse
 from tests.factories import make_token, signed_in
@@ -76,5 +76,5 @@ def test_logs_hold_no_secret_even_in_a_traceback(owner):
 
 def test_every_scheduled_task_exists_and_every_task_has_a_queue_that_workers_take():
     app.loader.import_default_modules()
-    assert {entry["task"] for entry in discover_schedule().values()} <= app.tasks.keys()
+    assert {entry["task"] for entry in beat.schedule().values()} <= app.tasks.keys()
     assert {getattr(task, "queue", None) for task in app.tasks.values()} <= {None, *QUEUES}

@@ -46,7 +46,7 @@ def test_a_second_up_is_refused_in_one_line(stack):
 
 def test_whatever_dies_is_restarted(stack):
     before = stack.parts()
-    assert sorted(before) == ["beat", "investigator", "postgres", "valkey", "web", "worker"]
+    assert sorted(before) == ["investigator", "postgres", "valkey", "web", "worker"]
     for process in before.values():
         process.kill()
 

@@ -2,8 +2,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from config.celery import app, discover_schedule
-from config.runtime.home import Home
+from config.runtime import beat
 
 
 class Command(BaseCommand):
@@ -11,7 +10,4 @@ class Command(BaseCommand):
     requires_system_checks = ()
 
     def handle(self, **options: Any) -> None:
-        app.conf.beat_schedule = discover_schedule()
-        app.send_task("runtime.pulse", ["default"])  # So that `doctor` need not wait for the first interval.
-        last_runs = Home.from_environment().folder("run") / "beat"
-        app.Beat(schedule=str(last_runs), quiet=True, redirect_stdouts=False).run()
+        beat.run()

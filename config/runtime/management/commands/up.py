@@ -1,9 +1,7 @@
-import socket
-import sys
-import threading
+import logging
 import time
 from argparse import ArgumentParser
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from http.client import HTTPConnection, HTTPException
 from typing import Any
 from urllib.parse import urlsplit
@@ -17,12 +15,15 @@ from config.runtime.management.commands.worker import lanes
 from config.runtime.services import Services
 from config.runtime.supervisor import Child, supervise
 
+logger = logging.getLogger(__name__)
+
 RETRY_SECONDS = 2
 
 
 class Command(BaseCommand):
     help = "Run everything in the foreground: database, broker, web server, workers and beat."
     requires_system_checks = ()
+    announced = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         listening.add_arguments(parser)
@@ -34,51 +35,48 @@ class Command(BaseCommand):
             claim = stack.enter_context((home.folder("run") / "up.lock").open("a"))
             if not locks.try_lock(claim):
                 raise CannotRun(f"Opslore is already up in {home.path}. Stop it, or set OPSLORE_HOME.")
+            # Kept here, so that requests wait for a restarting web process and are not refused.
             listener = stack.enter_context(listening.listen(host, port))
             url = listening.adopt_address(host, listener)
             services = stack.enter_context(startup.services())
             startup.set_up()
-            startup.disconnect()
             if demo:
                 load_demo()
-            threading.Thread(target=self.announce, args=[url], daemon=True).start()
-            supervise([web(listener), *lanes(), Child(["beat"])], tick=lambda: revive(services))
 
-    def announce(self, url: str) -> None:
-        while not is_ready(url):
-            time.sleep(0.1)
-        self.stdout.write(f"Opslore is up at {url}/ (Ctrl-C stops it)")
-        self.stdout.flush()
+            def tick() -> None:
+                revive(services)
+                self.announce_when_ready(url)
+
+            supervise([Child("web", listener=listener), *lanes(beat=True)], tick)
+
+    def announce_when_ready(self, url: str) -> None:
+        if not self.announced and is_ready(url):
+            self.announced = True
+            self.stdout.write(f"Opslore is up at {url}/ (Ctrl-C stops it)")
+            self.stdout.flush()
 
 
 def load_demo() -> None:
     """In a process of its own, so that the supervisor does not keep the models in memory."""
-    child = Child(["demo"])
+    child = Child("demo")
     child.start()
-    if child.reap(None):
-        raise CannotRun("The sample content could not be loaded.")
-
-
-def web(listener: socket.socket) -> Child:
-    """The supervisor keeps the socket, so requests wait for a restarting server and are not refused."""
-    return Child(["web", "--fd", str(listener.fileno())], inherits=[listener.fileno()])
+    if child.wait():
+        raise SystemExit(1)  # The child has said why.
 
 
 def revive(services: Services) -> None:
     for service in services.members:
         if not service.is_running():
-            print(f"The embedded {service.name} ended; restarting it.", file=sys.stderr)
+            logger.warning("The embedded %s ended; restarting it.", service.name)
             try:
                 services.ensure_running()
             except CannotRun as error:
-                print(error, file=sys.stderr)
+                logger.error("%s", error)
                 time.sleep(RETRY_SECONDS)
 
 
 def is_ready(url: str) -> bool:
-    client = HTTPConnection(urlsplit(url).netloc, timeout=30)
-    with suppress(OSError, HTTPException):
-        client.request("GET", "/healthz", headers={"Connection": "close"})
-        with client.getresponse() as reply:
-            return reply.status == 200
+    with suppress(OSError, HTTPException), closing(HTTPConnection(urlsplit(url).netloc, timeout=2)) as client:
+        client.request("GET", "/healthz")
+        return client.getresponse().status == 200
     return False

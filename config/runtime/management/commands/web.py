@@ -1,5 +1,5 @@
 import socket
-from argparse import SUPPRESS, ArgumentParser
+from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
@@ -11,20 +11,18 @@ from config.runtime import health, listening
 class Command(BaseCommand):
     help = "Serve the admin, the API and MCP."
     requires_system_checks = ()
+    stealth_options = ("listener",)
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         listening.add_arguments(parser)
-        parser.add_argument("--fd", type=int, help=SUPPRESS)
 
-    def handle(self, *, host: str, port: int, fd: int | None, **options: Any) -> None:
+    def handle(self, *, host: str, port: int, listener: socket.socket | None = None, **options: Any) -> None:
         import uvicorn
 
-        if fd is None:
+        if listener is None:
             listener = listening.listen(host, port)
             self.stdout.write(f"Listening at {listening.adopt_address(host, listener)}/")
             self.stdout.flush()
-        else:
-            listener = socket.socket(fileno=fd)
         health.warm_up()
         config = uvicorn.Config(
             "config.asgi:application",

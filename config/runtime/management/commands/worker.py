@@ -8,21 +8,25 @@ from celery.exceptions import SecurityWarning
 from django.core.management import BaseCommand, CommandError
 
 from config.celery import QUEUES, app
+from config.runtime import beat
 from config.runtime.supervisor import Child, supervise
 
 SLOW_QUEUE = "investigations"
 
 
-def lanes(threads: int | None = None) -> list[Child]:
+def lanes(*, threads: int | None = None, beat: bool = False) -> list[Child]:
     """Two workers, so that no number of investigations can hold up indexing or chat."""
-    extra = ["--threads", str(threads)] if threads else []
     quick = ",".join(queue for queue in QUEUES if queue != SLOW_QUEUE)
-    return [Child(["worker", "--queues", queues, *extra]) for queues in (quick, SLOW_QUEUE)]
+    return [
+        Child("worker", queues=quick, threads=threads, beat=beat),
+        Child("worker", queues=SLOW_QUEUE, threads=threads),
+    ]
 
 
 class Command(BaseCommand):
     help = "Run background jobs."
     requires_system_checks = ()
+    stealth_options = ("beat",)
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
@@ -35,7 +39,7 @@ class Command(BaseCommand):
         if threads is not None and threads < 1:
             raise CommandError("--threads must be 1 or more.", returncode=2)
         if not queues:
-            supervise(lanes(threads))
+            supervise(lanes(threads=threads))
             return
         names = [name.strip() for name in queues.split(",")]
         if unknown := [name for name in names if name not in QUEUES]:
@@ -44,7 +48,7 @@ class Command(BaseCommand):
             )
         # Its warning is about unpickling as root, and only JSON is accepted here.
         warnings.simplefilter("ignore", SecurityWarning)
-        app.Worker(
+        worker = app.Worker(
             hostname=f"{names[0]}-{os.getpid()}@{socket.gethostname()}",
             queues=names,
             # Threads share one copy of the embedding model, and the heavy libraries release the GIL.
@@ -54,4 +58,7 @@ class Command(BaseCommand):
             without_gossip=True,
             without_mingle=True,
             without_heartbeat=True,
-        ).start()
+        )
+        if options.get("beat"):
+            beat.run_in_background()
+        worker.start()
