@@ -44,7 +44,7 @@ def _from_text(data: bytes) -> str:
     marked, rank = [], "#"
     for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
         stands_alone = not before and not after[:1].islower() and not re.fullmatch(r"[=-]{3,}", after)
-        short = len(line.split()) <= (14 if rank == "#" else 5) and not re.search(r"[.!,;]$", line)
+        short = len(line.split()) <= (14 if rank == "#" else 7) and not re.search(r"[.!,;]$", line)
         is_heading = stands_alone and short and line[:1].isalnum() and not BULLET.match(line)
         is_field = rank != "#" and ": " in line
         marked.append(f"{rank} {line}" if is_heading and not is_field else line)
