@@ -27,12 +27,15 @@ class TeamAPIView(generics.GenericAPIView[Any]):
         self.actor = self.get_actor(request)
         if "%00" in request.get_full_path():
             raise Invalid("An address cannot hold a null character.")
-        if self.actor.team.slug != self.team_slug or (self.people_only and self.actor.is_agent):
-            raise NotFound
         reading = request.method in SAFE_METHODS
-        if reading and self.read_permission not in self.actor.permissions:
+        if self.actor.team.slug != self.team_slug or (reading and not self.may_see()):
             raise NotFound
         self.actor.require(self.read_permission if reading else self.write_permission)
+
+    def may_see(self) -> bool:
+        return self.read_permission in self.actor.permissions and not (
+            self.people_only and self.actor.is_agent
+        )
 
     def get_actor(self, request: Request) -> Actor:
         if not isinstance(request.auth, Actor):

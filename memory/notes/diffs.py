@@ -4,7 +4,7 @@ from difflib import SequenceMatcher
 
 def word_diff(before: str, after: str) -> list[tuple[str, str]]:
     """Pieces of text, each marked "same", "removed" or "added", that turn one wording into the other."""
-    old, new = (re.findall(r"\S+\s*|\s+", text) for text in (before, after))
+    old, new = (re.findall(r"\S+\s+", f"{text} ") for text in (before, after))
     matcher = SequenceMatcher(
         None, [word.strip() for word in old], [word.strip() for word in new], autojunk=False
     )

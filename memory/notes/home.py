@@ -41,6 +41,6 @@ def needs_you(actor: Actor) -> Iterator[NeedsYou]:
 
 def cards(actor: Actor) -> Iterator[Panel]:
     current = NoteVersion.objects.visible_to(actor).current()
-    counts = dict(current.values_list("status").annotate(Count("*")))
+    counts = dict(current.values_list("status").annotate(total=Count("*")))
     statuses = [(status, label, counts.get(status, 0)) for status, label in CURRENT_STATUSES]
     yield Panel("notes/memory_card.html", {"statuses": statuses, "counts": counts}, order=10, side=True)
