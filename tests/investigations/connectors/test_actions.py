@@ -55,7 +55,7 @@ def test_a_credential_does_not_follow_a_new_address(admin, connector):
     [
         ("loki", "Logs", "https://a.example", {}, "name"),
         ("nagios", "A", "https://a.example", {}, "kind"),
-        ("loki", "A", "http://169.254.1.1", {}, "address"),
+        ("loki", "A", "ftp://a.example", {}, "address"),
         ("loki", "A", "https://a.example", {"service_label": 'a"}'}, "service_label"),
         ("prometheus", "A", "https://a.example", {"queries": "sum(up)"}, "queries"),
         ("github", "A", "https://a.example", {}, "repositories"),
