@@ -2,6 +2,7 @@ from investigations.reasoners.base import Reasoner, Tools, Track
 from investigations.reasoners.budget import Meter
 from investigations.reasoners.case import Case
 from investigations.reasoners.model.asking import Asker
+from investigations.reasoners.model.crosscheck import CONFIDENCE_AFTER, crosscheck
 from investigations.verdict.answers import (
     Answer,
     Attribution,
@@ -34,6 +35,7 @@ class ModelReasoner:
         self.ask = Asker(meter).ask
 
     def triage(self, case: Case, tools: Tools) -> Triage:
+        self.tools = tools  # The review is given none, and code's own check there needs them.
         return self.ask(Triage, "triage", case, tools) or self.analyst.triage(case, tools)
 
     def draft(self, case: Case, tools: Tools) -> Draft:
@@ -61,8 +63,14 @@ class ModelReasoner:
         return answer.attribution if answer else self.analyst.attribute(case, line, tools)
 
     def challenge(self, case: Case, line: Line, tools: Tools) -> Challenge:
+        # First, so that the model cannot spend the calls that it needs.
+        hit = crosscheck(case, line, tools)
         challenge = self.ask(Challenge, "challenge", case, tools, about=line.id, data={"yours": line.id})
-        return challenge or self.analyst.challenge(case, line, tools)
+        challenge = challenge or self.analyst.challenge(case, line, tools)
+        if hit is None:
+            return challenge
+        confidence = min(challenge.confidence, CONFIDENCE_AFTER)
+        return challenge.model_copy(update={"attacks": [*challenge.attacks, hit], "confidence": confidence})
 
     def track(self, case: Case, track: Track, question: str, tools: Tools) -> Leads:
         leads = self.ask(Leads, "track", case, tools, about=track, data={"question": question})
@@ -77,7 +85,17 @@ class ModelReasoner:
 
     def review(self, case: Case, conclusion: Conclusion, verdict: Verdict) -> Review:
         review = self.ask(Review, "review", case, data={"conclusion": conclusion, "verdict": verdict})
-        return review or self.analyst.review(case, conclusion, verdict)
+        review = review or self.analyst.review(case, conclusion, verdict)
+        upgraded = review.conclusion if review.action == "upgrade" else None
+        line = case.line(conclusion.line or (upgraded.line if upgraded else None))
+        if review.action != "send_back" and line and (hit := crosscheck(case, line, self.tools)):
+            lowered = review.conclusion if review.action == "downgrade" else conclusion
+            kept = lowered and lowered.kind != "inconclusive"
+            lesser = Conclusion(
+                kind="contributing_factor" if kept else "inconclusive", confidence=CONFIDENCE_AFTER
+            )
+            return Review(action="downgrade", reason=hit.text, conclusion=lesser)
+        return review
 
     def write(self, case: Case, verdict: Verdict) -> Writeup:
         def check(writeup: Writeup) -> None:

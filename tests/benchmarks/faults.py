@@ -1,0 +1,184 @@
+"""Kills parts of a scaled-out installation under load, then checks that nothing was lost or done twice.
+
+python -m tests.benchmarks.faults [--kills 20] [--redis-server PATH]
+"""
+
+import argparse
+import json
+import random
+import socket
+import tempfile
+import time
+from collections import Counter
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from urllib.parse import quote
+
+import psutil
+
+from config.celery import QUEUES
+from config.runtime.home import Home
+from config.runtime.programs import program
+from config.runtime.services import DATABASE, Postgres
+from tests.processes import Installation, Process, api_client, wait_for
+from tests.traffic import Balancer, Traffic, plant_in
+
+KINDS = ("web", "worker", "broker", "database")
+DOWN_SECONDS = 1
+DRAIN_SECONDS = 300
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+class Database(Postgres):
+    """A PostgreSQL that the installation knows only by DATABASE_URL."""
+
+    def kill(self):
+        """The server and every backend at once, as when the machine loses them."""
+        server = psutil.Process(int(self.pid_file.read_text()))
+        for process in [server, *server.children()]:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        wait_for(lambda: not self.is_running())
+
+
+class Cluster:
+    """Two web processes, two workers and beat, against an outside database and broker."""
+
+    def __init__(self, stack, folder, redis_server):
+        self.database = Database(Home(folder / "database"))
+        self.database.ensure_running()
+        stack.callback(self.database.stop)
+        port = free_port()
+        self.broker = Process("--bind", "127.0.0.1", "--port", port, "--save", "", program=[redis_server])
+        stack.callback(self.broker.kill)
+        sockets = quote(str(self.database.home.sockets), safe="")
+        self.installation = stack.enter_context(
+            Installation(
+                folder / "home",
+                DATABASE_URL=f"postgres://{DATABASE}@{sockets}/{DATABASE}",
+                REDIS_URL=f"redis://127.0.0.1:{port}",
+                OPSLORE_LOG_FORMAT="json",
+            )
+        )
+        self.notes = plant_in(self.installation)
+        self.webs = [self.installation.start("web", "--port", free_port()) for _ in range(2)]
+        self.workers = [self.installation.start("worker", "--queues", ",".join(QUEUES)) for _ in range(2)]
+        self.installation.start("beat")
+        urls = [web.wait_for_output(r"Listening at (\S+)/")[1] for web in self.webs]
+        token = self.installation.token("read", "report", "review")
+        self.api = Balancer(*(stack.enter_context(api_client(url, token)) for url in urls))
+
+    def kill_and_restart(self, kind):
+        choices = {
+            "web": self.webs,
+            "worker": self.workers,
+            "broker": [self.broker],
+            "database": [self.database],
+        }
+        victim = random.choice(choices[kind])
+        victim.kill()
+        time.sleep(DOWN_SECONDS)
+        victim.start()
+
+    def restart_the_failed(self):
+        """What a service manager does for a process that started while the database was down."""
+        for process in self.installation.processes:
+            if process.popen.poll() is not None:
+                process.start()
+
+
+def unfinished(api, traffic):
+    waiting = [
+        run for run in traffic.findings if api.get(f"findings/{run}/")["state"] not in ("done", "failed")
+    ]
+    running = [each["id"] for each in api.list("investigations/") if each["state"] in ("queued", "running")]
+    return waiting + running
+
+
+def audit(cluster, traffic):
+    """Everything that went wrong, as a count for each kind of fault."""
+    api, notes = cluster.api, cluster.notes
+    stored_edits = Counter(
+        (note, version["knowledge"])
+        for note in traffic.edits
+        for version in api.list(f"notes/{note}/versions/")
+    )
+    sent_edits = [(note, knowledge) for note, texts in traffic.edits.items() for knowledge in texts]
+    alerts = api.list("alerts/")
+    stored_alerts = Counter(alert["name"] for alert in alerts)
+    events = Counter(event["kind"] for event in api.list(f"notes/{notes['quarantined']}/events/"))
+    investigations = api.list("investigations/")
+    investigated = Counter(each["subject"]["alert"] for each in investigations)
+    return {
+        "edits not stored once": sum(stored_edits[edit] != 1 for edit in sent_edits),
+        "actions not stored once": abs(events["quarantined"] + events["reactivated"] - len(traffic.actions)),
+        "alerts not stored once": sum(stored_alerts[name] != 1 for name in traffic.alerts),
+        "alerts not investigated once": sum(investigated[alert["key"]] != 1 for alert in alerts),
+        "investigations failed": sum(each["state"] == "failed" for each in investigations),
+        "findings not done": sum(api.get(f"findings/{run}/")["state"] != "done" for run in traffic.findings),
+        "withdrawn notes recalled": len(traffic.leaks()),
+        "audit chains broken": cluster.installation.run("audit", "verify", check=False).returncode,
+    }
+
+
+def run(folder, kills, seconds_between, redis_server=None):
+    random.seed(0)
+    order = [KINDS[number % len(KINDS)] for number in range(kills)]
+    random.shuffle(order)
+    with ExitStack() as stack:
+        cluster = Cluster(stack, folder, redis_server or program("valkey-server"))
+        with Traffic(cluster.api, cluster.notes) as traffic:
+            for kind in order:
+                # Progress between kills shows that the last one was survived.
+                goal, pause_ends = len(traffic.findings) + 1, time.monotonic() + seconds_between
+                while len(traffic.findings) < goal or time.monotonic() < pause_ends:
+                    traffic.raise_any_failure()
+                    cluster.restart_the_failed()
+                    time.sleep(0.1)
+                cluster.kill_and_restart(kind)
+        stopped = time.monotonic()
+
+        def drained():
+            cluster.restart_the_failed()
+            time.sleep(1)
+            return not unfinished(cluster.api, traffic)
+
+        wait_for(drained, DRAIN_SECONDS, "queued jobs to finish")
+        guarded = {cluster.notes["quarantined"], cluster.notes["private"]}
+        return {
+            "kills": Counter(order),
+            "acknowledged": {
+                "edits": sum(map(len, traffic.edits.values())),
+                "actions": len(traffic.actions),
+                "withdrawals": len(traffic.withdrawn),
+                "findings": len(traffic.findings),
+                "webhooks": len(traffic.alerts),
+                "recalls": len(traffic.recalls),
+                "recalls during a withdrawal": len(traffic.while_withdrawn(traffic.recalls)),
+                "recalls of those notes at other times": sum(
+                    span.note in guarded for span in traffic.returned
+                ),
+            },
+            "retries": cluster.api.retries,
+            "seconds to drain": round(time.monotonic() - stopped),
+            "faults": audit(cluster, traffic),
+        }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=20)
+    parser.add_argument("--redis-server", help="a Redis program to use in place of the embedded Valkey")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        report = run(Path(folder), options.kills, 8, options.redis_server)
+    print(json.dumps(report, indent=2))
+    raise SystemExit(any(report["faults"].values()))
+
+
+if __name__ == "__main__":
+    main()

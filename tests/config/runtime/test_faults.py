@@ -1,0 +1,11 @@
+import pytest
+
+from tests.benchmarks import faults
+
+
+@pytest.mark.stack
+def test_killing_web_worker_broker_and_database_under_load_loses_nothing(tmp_path):
+    report = faults.run(tmp_path, kills=4, seconds_between=3)
+    assert set(report["kills"]) == set(faults.KINDS)
+    assert all(report["acknowledged"].values()), report
+    assert not any(report["faults"].values()), report
