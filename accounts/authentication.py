@@ -2,6 +2,7 @@
 
 import logging
 import time
+from typing import Any
 
 from django.conf import settings
 from django.contrib.postgres.expressions import ArraySubquery
@@ -19,7 +20,7 @@ logger = logging.getLogger(__name__)
 def authenticate(secret: str) -> Actor:
     """The token's holder as they stand now. Nothing is cached, so a lost seat tells on the next request."""
     held = TeamPermission.objects.filter(content_object=OuterRef("team"), user=OuterRef("user"))
-    tokens = Token.objects.select_related("team", "user", "agent").annotate(
+    tokens: Any = Token.objects.select_related("team", "user", "agent").annotate(
         codenames=ArraySubquery(held.values("permission__codename"))
     )
     try:

@@ -200,7 +200,7 @@ class FormPage(FormMixin[Any], Page):
 def show_on_form(form: BaseForm, refusal: Refusal) -> None:
     if refusal.fields and refusal.fields.keys() <= form.fields.keys():
         for name, problems in refusal.fields.items():
-            form.add_error(name, problems)  # type: ignore[arg-type]
+            form.add_error(name, problems)
     else:
         form.add_error(None, refusal.detail)
 

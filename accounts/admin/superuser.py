@@ -23,7 +23,7 @@ admin.site.unregister(Group)
 
 
 class SuperuserAdmin(ModelAdmin):
-    actions = None
+    actions: Any = None
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return request.user.is_superuser

@@ -18,7 +18,7 @@ class TeamAPIView(generics.GenericAPIView[Any]):
     people_only = False
     actor: Actor
 
-    def dispatch(self, request: Any, *args: Any, team: str, **kwargs: Any) -> Any:  # type: ignore[override]
+    def dispatch(self, request: Any, *args: Any, team: str, **kwargs: Any) -> Any:
         self.team_slug = team
         return super().dispatch(request, *args, **kwargs)
 

@@ -69,7 +69,7 @@ class Team(models.Model):
 
     class Meta:
         ordering = ["is_sample", "created_at"]
-        permissions = Perm.choices
+        permissions = [(permission.value, permission.label) for permission in Perm]
         triggers = [pgtrigger.Protect(name="keep_teams", operation=pgtrigger.Delete)]
 
     def __str__(self) -> str:

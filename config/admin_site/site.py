@@ -18,7 +18,7 @@ class _PasswordChange(SuccessMessageMixin[Any], auth_views.PasswordChangeView):
 class OpsloreAdminSite(UnfoldAdminSite):
     """Each team's pages, and for superusers the list of teams and users."""
 
-    login_form = AuthenticationForm  # type: ignore[assignment]
+    login_form = AuthenticationForm
     login_template = "accounts/sign_in.html"
 
     def has_permission(self, request: HttpRequest) -> bool:

@@ -19,6 +19,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
+from psycopg import Cursor
 from psycopg.sql import SQL, Composed, Identifier
 
 from accounts.models import Team
@@ -135,19 +136,28 @@ def _migrate_to(manifest: Manifest) -> None:
 
 
 def _load(archive: ZipFile, manifest: Manifest) -> None:
-    """All or nothing. Django's foreign keys are checked at commit, so the tables may come in any order."""
+    """All or nothing. Django's foreign keys are checked at the end, so the tables may come in any order."""
     tables = SQL(", ").join(map(Identifier, manifest["tables"]))
     with schema.connect() as database:
         with database.transaction(), database.cursor() as cursor:
             cursor.execute(SQL("TRUNCATE {}").format(tables))
+            # Triggers would add again the rows that they added the first time.
+            _switch_triggers(cursor, manifest, "DISABLE")
             for table, about in manifest["tables"].items():
                 statement = _copy(table, about["columns"], "FROM STDIN")
                 with archive.open(f"tables/{table}") as entry, cursor.copy(statement) as rows:
                     while block := entry.read(2**20):
                         rows.write(block)
+            cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
+            _switch_triggers(cursor, manifest, "ENABLE")
             for sequence, value in manifest["sequences"].items():
                 cursor.execute("SELECT setval(quote_ident(%s), %s)", [sequence, value])
         database.execute(SQL("ANALYZE {}").format(tables))
+
+
+def _switch_triggers(cursor: Cursor, manifest: Manifest, state: str) -> None:
+    for table in manifest["tables"]:
+        cursor.execute(SQL("ALTER TABLE {} {} TRIGGER USER").format(Identifier(table), SQL(state)))
 
 
 def _copy(table: str, columns: list[str], direction: str) -> Composed:

@@ -1,13 +1,20 @@
-"""Django's settings: `core`, then every other module in this folder, each about one subject."""
+"""Django's settings, one module for each subject."""
 
-from importlib import import_module
-from pkgutil import iter_modules
-
+# ruff: noqa: F403
 import django_stubs_ext
+
+from config.settings.api import *
+from config.settings.assistant import *
+from config.settings.connectors import *
+from config.settings.core import *
+from config.settings.deployment import *
+from config.settings.investigations import *
+from config.settings.learning import *
+from config.settings.llm import *
+from config.settings.search import *
+from config.settings.security import *
+from config.settings.seeding import *
+from config.settings.signon import *
 
 # Lets annotations such as ListView[Note] be evaluated at run time.
 django_stubs_ext.monkeypatch()
-
-for _name in sorted((module.name for module in iter_modules(__path__)), key=lambda name: name != "core"):
-    _module = import_module(f"{__name__}.{_name}")
-    globals().update({key: value for key, value in vars(_module).items() if key.isupper()})

@@ -1,5 +1,6 @@
 """Decides which user a person from the provider is, the first time that they come."""
 
+from allauth.socialaccount.models import SocialAccount
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
@@ -18,7 +19,9 @@ def admit(email: str, full_name: str) -> User:
     match list(known.select_for_update()):
         case []:
             return _join(email, full_name)
-        case [user] if not user.socialaccount_set.filter(provider=settings.OIDC_PROVIDER_ID).exists():
+        case [user] if not SocialAccount.objects.filter(
+            user=user, provider=settings.OIDC_PROVIDER_ID
+        ).exists():
             if not user.is_superuser:
                 # Whoever typed this address when inviting may also have chosen the password.
                 user.set_unusable_password()

@@ -43,7 +43,7 @@ def context_for_client(actor: Actor, message: str, session: str | None) -> dict[
         "summary": context.summary,
         "index": [{"name": r.name, "type": r.type, "description": r.description} for r in context.listed],
         "unlisted": context.unlisted,
-        "memories": ShownMemorySerializer(context.shown, many=True).data,
+        "memories": [ShownMemorySerializer(record).data for record in context.shown],
         "repositories": conversation.repositories if conversation else {},
         "workspace": workspace_text(Entry.objects.visible_to(actor) if actor.can(Perm.READ) else (), message),
         "sealed": bool(conversation and conversation.sealed),

@@ -3,6 +3,7 @@
 import subprocess
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from uuid import UUID
 
 from django.conf import settings
 from django.db import connection
@@ -108,7 +109,7 @@ class Chat:
             self._told = set(lines)
 
 
-def _catch_up(person_id: object, to_review: Conversation | None) -> list[str]:
+def _catch_up(person_id: UUID, to_review: Conversation | None) -> list[str]:
     """What a worker would do, since there may be none."""
     try:
         person = Person.objects.get(pk=person_id)

@@ -2,6 +2,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from datetime import datetime
+from typing import Any
 from urllib.parse import urlsplit
 
 from django.db import IntegrityError, transaction
@@ -87,7 +88,8 @@ def _configure(
             raise BadAddress("The address holds a credential, which would be shown and stored unencrypted.")
     except BadAddress as error:
         problems["address"] = [str(error)]
-    options, secrets = {}, {}
+    options: dict[str, Any] = {}
+    secrets: dict[str, Any] = {}
     for setting in connector.service.takes:
         value = storable(values.get(setting.name) or kept.get(setting.name, "")).strip()
         if problem := _problem(setting, value):

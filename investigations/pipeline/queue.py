@@ -31,7 +31,8 @@ def dispatch(team: Team) -> None:
     unfinished = Investigation.objects.unfinished().filter(team=team)
     free = settings.INVESTIGATIONS_A_TEAM - unfinished.filter(seen_at__isnull=False).count()
     if free > 0:
-        waiting = unfinished.filter(seen_at=None).order_by(Q(actor_kind=ActorKind.SYSTEM), "created_at")
+        waiting = unfinished.filter(seen_at=None).alias(automatic=Q(actor_kind=ActorKind.SYSTEM))
+        waiting = waiting.order_by("automatic", "created_at")
         _send(list(waiting.values_list("pk", flat=True)[:free]))
 
 
@@ -86,4 +87,4 @@ def sweep() -> None:
 def _send(ids: list[UUID]) -> None:
     Investigation.objects.filter(pk__in=ids).update(seen_at=Now())
     for investigation_id in ids:
-        enqueue(RUN_TASK, investigation_id, queue="investigations")
+        enqueue(RUN_TASK, investigation_id)

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from memory.learning.findings import learn_now
-
 from accounts.actors import Actor
 from accounts.errors import Conflict
 from investigations.pipeline import actions, recordings
 from investigations.pipeline.execution import execute
 from investigations.pipeline.models import Investigation, State
+from memory.learning.findings import learn_now
 
 
 def replay(

@@ -3,7 +3,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
@@ -78,7 +78,7 @@ class AsOf(ListPage):
         if not moment.microsecond and moment <= timezone.now():
             # A whole second means its end, so that the time beside an entry includes that entry.
             moment += timedelta(seconds=1, microseconds=-1)
-        return active_at(self.actor, moment).order_by("-active_since", "pk")
+        return active_at(self.actor, moment).order_by(F("active_since").desc(), "pk")
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(form=self.form)

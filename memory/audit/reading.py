@@ -82,7 +82,7 @@ def show(actor: Actor, entries: Iterable[AuditEntry]) -> list[ShownEntry]:
     return shown
 
 
-def _targets(actor: Actor, label: str, ids: set[str]) -> dict[str, Model | None]:
+def _targets(actor: Actor, label: str, ids: set[Any]) -> dict[str, Model | None]:
     """Each of these rows that exists: itself if the actor may see it, and otherwise None."""
     model: Any = apps.get_model(label)
     rows = model._base_manager.filter(pk__in=ids)

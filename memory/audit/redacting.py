@@ -143,7 +143,7 @@ def _path_to_team(model: Any, depth: int = 3) -> str | None:
 
 
 def _overwrite(row: models.Model, values: dict[str, Any]) -> None:
-    model = type(row)
+    model: Any = type(row)
     triggers = getattr(model._meta, "triggers", ())
     guards = [trigger.get_uri(model) for trigger in triggers if isinstance(trigger, pgtrigger.Protect)]
     try:

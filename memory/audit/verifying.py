@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from django.apps import apps
 from django.db import connection, transaction
+from django.db.models import Q
 
 from accounts.audit.chain import GENESIS
 from accounts.models import AuditEntry, Sealed, Team
@@ -44,7 +45,7 @@ def verify(team: Team, *, expect: str | None = None) -> Verification:
 def _broken_seals(team: Team, seals: dict[str, str]) -> Iterator[str]:
     for model in apps.get_models():
         if issubclass(model, Sealed) and not model._meta.proxy:
-            for row in model._base_manager.filter(team=team).iterator():
+            for row in model._base_manager.filter(Q(team=team)).iterator():
                 seal = seals.pop(row.seal_key, None)
                 if seal != row.seal():
                     yield f"{row.seal_key} was {'changed' if seal else 'added'} with no entry in the log."

@@ -8,6 +8,7 @@ from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
 
 from accounts.admin import ActionPage, FormPage, ListPage, Nav, Page, register
+from accounts.forms import FilesField
 from accounts.rules import Perm
 from memory.graph import actions
 from memory.graph.backstage import MAX_FILE_BYTES
@@ -116,14 +117,10 @@ class RemoveNode(AboutNode, ActionPage):
         return self.done(f"{self.node} is removed.", self.url("graph"))
 
 
-class SeveralFiles(forms.FileInput):
-    allow_multiple_selected = True
-
-
 class ImportForm(forms.Form):
-    files = forms.Field(
+    uploads = FilesField(
         label="Catalog files",
-        widget=SeveralFiles({"accept": ".yaml,.yml,.json"}),
+        accept=".yaml,.yml,.json",
         help_text="catalog-info.yaml files, or the JSON list that the catalog's API gives. Up to 5 MB each.",
     )
 
@@ -138,7 +135,7 @@ class ImportCatalog(FormPage):
     submit_label = "Import"
 
     def submit(self, form: ImportForm) -> HttpResponse:
-        uploads = form.cleaned_data["files"]
+        uploads = form.cleaned_data["uploads"]
         # Most catalog files have the same name.
         files = {
             f"{upload.name} (file {number})" if len(uploads) > 1 else upload.name: upload.read(

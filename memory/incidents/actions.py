@@ -207,8 +207,8 @@ def _prepare(content: DocumentContent) -> dict[str, object]:
         "published": content.published,
     }
     if content.url is not None:
-        fields["url"] = _clean(content.url)
-        validate(Document(kind=Document.Kind.RUNBOOK, key="-", url=fields["url"], digest="-"))
+        fields["url"] = url = _clean(content.url)
+        validate(Document(kind=Document.Kind.RUNBOOK, key="-", url=url, digest="-"))
     return fields
 
 

@@ -67,7 +67,8 @@ class IncidentView(TeamAPIView):
         body = self.parse(IncidentSerializer)
         given = body.get("retrospective")
         content = given and DocumentContent(given["text"], given.get("url"), given["published"])
-        incident = save_incident(self.actor, key, **body | {"retrospective": content})
+        body["retrospective"] = content
+        incident = save_incident(self.actor, key, **body)
         readable = Incident.objects.visible_to(self.actor).filter(pk=incident.pk).exists()
         return Response(IncidentSerializer(_describe(incident) if readable else self.echo(key, body)).data)
 

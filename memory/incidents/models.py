@@ -25,9 +25,9 @@ _M = TypeVar("_M", bound=models.Model)
 def _unrelated_to(incidents: "models.QuerySet[Incident]", incident: str | None, alert: str | None) -> Q:
     clear = Q()
     if incident:
-        clear &= ~Exists(incidents.filter(pk=OuterRef(incident)))
+        clear &= Q(~Exists(incidents.filter(pk=OuterRef(incident))))
     if alert:
-        clear &= ~Exists(incidents.filter(alerts=OuterRef(alert)))
+        clear &= Q(~Exists(incidents.filter(alerts=OuterRef(alert))))
     return clear
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
+from uuid import UUID
 
 from django.db import transaction
 
@@ -27,7 +28,7 @@ def standing(version: NoteVersion) -> Standing:
     lineage = list(NoteVersion.objects.filter(note=version.note_id).select_related("note"))
     grades = list(version.grades.counted().select_related("run__agent").order_by("created_at"))
     rows: list[AboutSubject] = [*lineage, *(grade.run for grade in grades)]
-    incidents = defaultdict(set)
+    incidents: dict[UUID | None, set[UUID]] = defaultdict(set)
     links = AlertLink.objects.filter(alert__in={row.alert_id for row in rows})
     for alert, incident in links.values_list("alert", "incident"):
         incidents[alert].add(incident)
@@ -57,6 +58,7 @@ def standing(version: NoteVersion) -> Standing:
 @transaction.atomic
 def add_grade(actor: Actor, version: NoteVersion, score: int, reason: str, method: str) -> None:
     """Record the actor's run's grade of a Proposed version, and activate it if that was the second."""
+    assert actor.run_id
     Grade.objects.get_or_create(
         team=actor.team,
         version=version,
@@ -76,6 +78,6 @@ def add_grade(actor: Actor, version: NoteVersion, score: int, reason: str, metho
         team=actor.team,
         version=active,
         created_at=active.updated_at,
-        first_id=first.grade,
-        second_id=second.grade,
+        first_id=str(first.grade),
+        second_id=str(second.grade),
     )

@@ -12,6 +12,7 @@ from pydantic_ai.direct import model_request
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import Model, ModelRequestParameters, infer_model
 from pydantic_ai.providers import Provider, infer_provider_class
+from pydantic_ai.settings import ModelSettings
 
 from memory.llm.values import ModelFailed
 from memory.screening import redact_secrets
@@ -34,7 +35,7 @@ def connect(deadline: float | None) -> Iterator[Send]:
         request = model_request(
             model,
             messages,
-            model_settings={"max_tokens": settings.MODEL_MAX_OUTPUT_TOKENS, "timeout": seconds + 1},
+            model_settings=ModelSettings(max_tokens=settings.MODEL_MAX_OUTPUT_TOKENS, timeout=seconds + 1),
             model_request_parameters=parameters,
         )
         try:

@@ -1,6 +1,7 @@
 """What a client that keeps a copy of the Active notes must add and drop. The audit log is the feed."""
 
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Q, QuerySet, UUIDField
@@ -48,7 +49,7 @@ def changes_since(actor: Actor, cursor: str | None) -> Changes:
 
 
 def _touched_notes(entries: QuerySet[AuditEntry]) -> set[UUID]:
-    def targets(**lookup: object) -> QuerySet[AuditEntry, dict[str, UUID]]:
+    def targets(**lookup: object) -> QuerySet[AuditEntry, Any]:
         return entries.filter(**lookup).annotate(target=Cast("target_id", UUIDField())).values("target")
 
     incidents = targets(action__in=_PRIVACY)

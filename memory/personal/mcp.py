@@ -17,11 +17,8 @@ def memory_recall(
     actor: Actor, query: str, limit: Annotated[int, Field(ge=1, le=MAX_RECALLED)] = 5
 ) -> dict[str, Any]:
     """Search everything remembered about the person whose token this is."""
-    return {
-        "results": ShownMemorySerializer(
-            actions.recall(actions.person_for(actor), query, limit), many=True
-        ).data
-    }  # type: ignore[arg-type]
+    found = actions.recall(actions.person_for(actor), query, limit)
+    return {"results": [ShownMemorySerializer(record).data for record in found]}
 
 
 def memory_remember(

@@ -1,4 +1,4 @@
-from typing import Self
+from typing import ClassVar, Self
 
 from django.db import models
 
@@ -51,7 +51,7 @@ class Observation(TeamOwned):
     text = models.TextField()
     result = models.JSONField(null=True, blank=True, help_text="Dropped after a time if nothing cites it.")
 
-    objects = ObservationQuerySet.as_manager()
+    objects: ClassVar = ObservationQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "key"], name="one_observation_a_key")]

@@ -127,7 +127,9 @@ def weighted_terms(text: str) -> dict[str, float]:
 @lru_cache(maxsize=512)
 def _read(text: str) -> _Reading:
     terms: list[str] = []
-    particular, affirmed, denied = set(), set(), set()
+    particular: set[str] = set()
+    affirmed: set[tuple[str, str]] = set()
+    denied: set[tuple[str, str]] = set()
     plain = re.sub(r"(?i)\bfails? to\b|\bno longer\b", "not", _NUMBER.sub(" ", text))
     plain = re.sub(r"(?i)\btim(?:es?|ed|ing)[ -]outs?\b", "timeout", plain)
     for clause in _CLAUSE_END.split(plain):

@@ -49,7 +49,7 @@ def spell_out(text: str) -> str:
 
 
 def _parts(token: str) -> list[str]:
-    words = []
+    words: list[str] = []
     pieces = _SEPARATOR.split(token)
     for piece in pieces:
         parts = _CASE_CHANGE.split(piece)

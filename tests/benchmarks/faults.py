@@ -12,7 +12,6 @@ import time
 from collections import Counter
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from urllib.parse import quote
 
 import psutil
 
@@ -55,11 +54,11 @@ class Cluster:
         port = free_port()
         self.broker = Process("--bind", "127.0.0.1", "--port", port, "--save", "", program=[redis_server])
         stack.callback(self.broker.kill)
-        sockets = quote(str(self.database.home.sockets), safe="")
+        sockets = self.database.home.sockets
         self.installation = stack.enter_context(
             Installation(
                 folder / "home",
-                DATABASE_URL=f"postgres://{DATABASE}@{sockets}/{DATABASE}",
+                DATABASE_URL=f"postgres://{DATABASE}@/{DATABASE}?host={sockets}",
                 REDIS_URL=f"redis://127.0.0.1:{port}",
                 OPSLORE_LOG_FORMAT="json",
             )

@@ -103,7 +103,8 @@ async def listen(
     import nostr_sdk as nostr
 
     async with _connected(config) as (client, keys):
-        me, channels, notifications = keys.public_key().to_hex(), {}, client.notifications()
+        me, notifications = keys.public_key().to_hex(), client.notifications()
+        channels: dict[str, str] = {}
 
         async def subscribe(name: str, wanted: dict[str, object]) -> None:
             await client.subscribe(nostr.ReqTarget.auto([nostr.Filter.from_json(json.dumps(wanted))]), name)

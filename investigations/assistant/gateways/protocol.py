@@ -60,7 +60,7 @@ def text_at(data: Any, *path: str | int) -> str:
     """The text or number at a path in a platform's JSON, where any field may be missing or odd."""
     for key in path:
         try:
-            data = data[key] if isinstance(data, dict | list) else None
+            data = data[key] if isinstance(data, dict | list) else None  # type: ignore[index]
         except (KeyError, IndexError, TypeError):
             return ""
     return storable(str(data)) if isinstance(data, str | int) and data is not False else ""

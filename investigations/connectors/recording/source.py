@@ -70,7 +70,8 @@ class Recording:
             first = np.searchsorted(series.times, window.start, side="left")
             last = np.searchsorted(series.times, window.end, side="right")
             if last > first:
-                times, values = series.times[first:last], series.values[first:last]
+                within = slice(int(first), int(last))
+                times, values = series.times[within], series.values[within]
                 found.append(Series(series.service, series.metric, times, values, instance=series.instance))
         return self._fetched("metrics", window, found)
 

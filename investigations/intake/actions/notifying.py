@@ -77,7 +77,7 @@ def due() -> QuerySet[Notification]:
 
 def deliver(connector_id: str) -> None:
     """One worker a destination, so that nothing is sent twice and a slow one occupies a single thread."""
-    waiting = due().filter(connector=connector_id).select_related("team", "connector", "investigation")
+    waiting = due().filter(connector__pk=connector_id).select_related("team", "connector", "investigation")
     deadline = time.monotonic() + TURN_SECONDS
     with exclusively(f"deliver:{connector_id}") as held:
         if not held:
@@ -86,7 +86,7 @@ def deliver(connector_id: str) -> None:
             if not _attempt(notification):
                 # The rest would most likely fail too. The sweep comes back for them.
                 return
-    if due().filter(connector=connector_id).exists():
+    if due().filter(connector__pk=connector_id).exists():
         enqueue(DELIVER_TASK, connector_id)
 
 

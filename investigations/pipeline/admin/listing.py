@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from accounts.admin import ActionPage, FormPage, ListPage, Nav, register
+from accounts.forms import FilesField
 from accounts.models.teams import Flow
 from accounts.rules import Perm
 from investigations.pipeline import actions
@@ -50,20 +51,10 @@ class Investigations(ListPage):
         return Investigation.objects.visible_to(self.actor).listed()
 
 
-class FilesInput(forms.FileInput):
-    allow_multiple_selected = True
-
-
-class FilesField(forms.FileField):
-    def clean(self, data: Any, initial: Any = None) -> list[Any]:
-        return [forms.FileField.clean(self, file) for file in data or [None]]
-
-
 class UploadForm(forms.Form):
-    files = FilesField(
+    uploads = FilesField(
         label="Recording",
-        widget=FilesInput(attrs={"accept": ".zip,.json,.jsonl,.csv,.gz"}),
-        allow_empty_file=True,
+        accept=".zip,.json,.jsonl,.csv,.gz",
         help_text="One ZIP of the recording's folder, or its files: case.json and any of metrics.csv, "
         "logs.jsonl, spans.csv and changes.jsonl, plain or gzipped. Up to 2 GB unpacked.",
     )
@@ -88,7 +79,7 @@ class Upload(FormPage):
     def submit(self, form: UploadForm) -> HttpResponse:
         asked = form.cleaned_data
         started = actions.upload_recording(
-            self.actor, asked["files"], suspects=[asked["suspect"]], flow=asked["flow"]
+            self.actor, asked["uploads"], suspects=[asked["suspect"]], flow=asked["flow"]
         )
         return redirect(started)
 

@@ -35,14 +35,13 @@ class ObservationPage(Page):
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         observation, investigation = self.observation, self.investigation
         reading = reading_of(observation) if investigation else None
+        fired_at = investigation.anchor if investigation else None
         plots = reading.plots if reading else []
         return super().get_context_data(
             observation=observation,
             investigation=investigation,
             reading=reading,
-            pictures=[
-                picture for plot in plots if (picture := draw(plot, investigation and investigation.anchor))
-            ],
+            pictures=[picture for plot in plots if (picture := draw(plot, fired_at))],
             raw=json.dumps(observation.result, indent=1, ensure_ascii=False) if observation.result else "",
             **kwargs,
         )

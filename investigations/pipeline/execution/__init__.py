@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 def execute(investigation: Investigation, recording: object | None = None) -> None:
     """`recording` is the investigation's own, if the caller has it open already."""
-    meter = Meter(Budget(**settings.INVESTIGATION_BUDGET))  # type: ignore[arg-type]
+    meter = Meter(Budget(**settings.INVESTIGATION_BUDGET))
     reasoner: Reasoner = ModelReasoner(Analyst(), meter) if llm.configured() else Analyst()
     actor = acting_as(investigation)
     case = None

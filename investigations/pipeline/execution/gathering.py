@@ -17,7 +17,7 @@ from investigations.pipeline.flows.facts import recorded_facts, window
 from investigations.pipeline.models import Investigation, State
 from investigations.reasoners.case import Case, EarlierConclusion, Facts, Guidance, Lookup, Monitor
 from memory.graph import lookup
-from memory.incidents.models import Alert, Incident
+from memory.incidents.models import Alert, AlertLink, Incident
 
 CONCLUSIONS = 5
 CONCLUSIONS_FROM = timedelta(days=30)
@@ -95,10 +95,8 @@ def _reported_facts(investigation: Investigation, before: timedelta, after: time
 
 def _alerts_of(incident: Incident) -> list[Alert]:
     """Not those that another, private incident shares: its readers are not this one's."""
-    other_private = Incident.objects.filter(private=True).exclude(pk=incident.pk)
-    return list(
-        incident.alerts.exclude(incidents__in=other_private).order_by("started_at")[:ALERTS_DESCRIBED]
-    )
+    shared = AlertLink.objects.filter(incident__private=True).exclude(incident=incident).values("alert")
+    return list(incident.alerts.exclude(pk__in=shared).order_by("started_at")[:ALERTS_DESCRIBED])
 
 
 def _lookups(actor: Actor, facts: Facts, suspects: list[str]) -> list[Lookup]:

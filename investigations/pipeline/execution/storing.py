@@ -90,7 +90,7 @@ def _findings(report: Report, case: Case) -> findings.Findings:
     evidence = [item for item in lead.evidence if item.supports] if lead else []
     evidence.sort(key=lambda item: list(Weight).index(item.weight))
     return findings.Findings(
-        outcome=report.verdict.outcome,
+        outcome=report.verdict.outcome.value,
         finding=lead.hypothesis.statement if lead else report.writeup.summary,
         services=[lead.hypothesis.service] if lead else [],
         cites=list(dict.fromkeys(cite for item in evidence for cite in item.cites)),

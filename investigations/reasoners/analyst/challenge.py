@@ -18,7 +18,7 @@ FOR_SURVIVING = 4
 def comparison(suspect: Suspect) -> requests.CompareEarlier | None:
     """The reading that would show its main metric to be like this on any day."""
     clue = next((clue for clue in suspect.telling if clue.sighting.signal == "metrics"), None)
-    return clue and requests.CompareEarlier(service=suspect.service, metric=clue.anomaly.signal)
+    return requests.CompareEarlier(service=suspect.service, metric=clue.anomaly.signal) if clue else None
 
 
 def attacks(hypothesis: Hypothesis, ranking: Ranking) -> list[Attack]:

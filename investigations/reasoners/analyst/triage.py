@@ -20,7 +20,7 @@ def survey(case: Case, tools: Tools) -> Ranking:
     if first := next((check for check in checks if hints.signal_of(check) in tools.signals), None):
         tools.read(hints.request_for(first))
     recalled = ""
-    for signal in (*SCANS, None):
+    for signal in (*SCANS, ""):
         known, recalled = _known_fault(case, tools, recalled)
         if signal and signal not in Picture(case).surveyed:
             tools.read(inspection(signal, known) if known else SCANS[signal])

@@ -53,12 +53,15 @@ class Writer:
             if picture.surveyed:
                 yield f"Nothing in the {wording.listed(sorted(picture.surveyed))} accounts for the alert."
             return
+        claim, service = lead.hypothesis.statement, lead.hypothesis.service
+        if service not in claim and not lead.hypothesis.monitor_fault:  # A model's wording may leave it out.
+            claim = f"In {service}: {claim}"
         if self.confirmed:
-            yield lead.hypothesis.statement
+            yield claim
         elif lead.status == Status.SUPPORTED:
-            yield f"Suspected, not confirmed: {lead.hypothesis.statement}"
+            yield f"Suspected, not confirmed: {claim}"
         else:
-            yield f"No cause was established. The best remaining lead: {lead.hypothesis.statement}"
+            yield f"No cause was established. The best remaining lead: {claim}"
         if self.suspect:
             delay = (picture.facts.fired_at - self.suspect.onset).total_seconds()
             relation = (

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from accounts.actors import Actor
 from accounts.discovery import discover
-from memory.learning.findings.values import Findings
+from memory.learning.findings.values import Findings, Proposal, Review
 from memory.learning.rules import CONCLUDED
 from memory.notes.models import NoteVersion, Recall, is_shown
 from memory.notes.recall.rules import passage
@@ -39,7 +39,8 @@ class Finished:
         given = (text for provide in discover("guidance", "given_to") for text in provide(run))
         guidance = [piece for text in given for piece in _pieces(text)]
         told = [*guidance, *(passage(version.title, version.knowledge) for version in recalled)]
-        keys = {key for item in (*(findings.proposals or []), *findings.reviews) for key in item.cites}
+        citing: list[Proposal | Review] = [*(findings.proposals or []), *findings.reviews]
+        keys = {key for item in citing for key in item.cites}
         cited = list(run.observations.filter(key__in={*keys, *findings.cites[:CITES_READ]}).defer("result"))
         echoes = frozenset(item.key for item in cited if _reads_back(item, told))
         observations = {item.key: item for item in cited if item.key not in echoes}

@@ -69,7 +69,8 @@ def _grade(finished: Finished, judgement: assisted.Judgement, plan: Plan) -> Non
 
 def _review(finished: Finished, judgement: assisted.Judgement, plan: Plan) -> None:
     """The run's own word on a note comes first, then the model's, then the built-in judge's."""
-    given = {str(review.note): review for review in (*judgement.reviews, *finished.findings.reviews)}
+    reviews: list[assisted.NoteReview | Review] = [*judgement.reviews, *finished.findings.reviews]
+    given = {str(review.note): review for review in reviews}
     for version in finished.recalled:
         verdict, cites, reason = Verdict.UNUSED.value, [], ""
         if review := given.get(str(version.note_id)):

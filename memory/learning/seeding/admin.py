@@ -12,6 +12,7 @@ from django.template.defaultfilters import pluralize
 
 from accounts.admin import FormPage, ListPage, Nav, register
 from accounts.errors import Invalid, NotFound
+from accounts.forms import FilesField
 from accounts.rules import Perm
 from memory.incidents.models import Document
 from memory.incidents.rendering import Block, Kind, locate
@@ -63,7 +64,7 @@ class DocumentFilter(django_filters.FilterSet):
     def narrow(self, documents: QuerySet[Document], name: str, choice: str) -> QuerySet[Document]:
         if choice == "failed":
             return documents.filter(seeding__error__gt="")
-        return documents.filter(seeding__seeded_at__isnull=False, is_quoted=False).exclude(
+        return documents.filter(Q(is_quoted=False), seeding__seeded_at__isnull=False).exclude(
             incident__private=True
         )
 
@@ -99,20 +100,10 @@ class Documents(ListPage):
         return super().get_context_data(left=left, total=total, finished=total - left, **kwargs)
 
 
-class SeveralFiles(forms.FileInput):
-    allow_multiple_selected = True
-
-
-class FilesField(forms.FileField):
-    def clean(self, data: Any, initial: Any = None) -> list[Any]:
-        clean_one = super().clean
-        return [clean_one(file) for file in data or [None]]
-
-
 class UploadForm(forms.Form):
-    files = FilesField(
-        allow_empty_file=True,
-        widget=SeveralFiles({"accept": ",".join([*CONVERTERS, ".zip"])}),
+    uploads = FilesField(
+        label="Files",
+        accept=",".join([*CONVERTERS, ".zip"]),
         help_text="Markdown, text, HTML or DOCX, up to 5 MB each, or the ZIP that Confluence, Notion or "
         "Google Docs exports. A file with the name of an earlier one replaces it.",
     )
@@ -138,7 +129,7 @@ class Upload(FormPage):
 
     def submit(self, form: UploadForm) -> HttpResponse:
         data = form.cleaned_data
-        files = chain.from_iterable(read_upload(file.name, file) for file in data["files"])
+        files = chain.from_iterable(read_upload(file.name, file) for file in data["uploads"])
         runbooks = data["kind"] == Document.Kind.RUNBOOK
         results = list(
             actions.store_files(self.actor, files, private=data["private"], runbooks=runbooks, queue=True)
@@ -148,7 +139,7 @@ class Upload(FormPage):
             problems[SHOWN_PROBLEMS:] = [f"{len(problems) - SHOWN_PROBLEMS} more files were not stored."]
         stored = [result for result in results if result.document]
         if not stored:
-            raise Invalid.of({"files": problems})
+            raise Invalid.of({"uploads": problems})
         for problem in problems:
             messages.error(self.request, problem)
         new = sum(result.state == State.SEEDED for result in stored)

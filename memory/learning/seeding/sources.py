@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from django.conf import settings
 from django.utils.module_loading import import_string
@@ -94,5 +95,5 @@ def connected_slack(team: Team) -> slack.WebApi | None:
 def as_draft(
     candidate: Candidate, document: Document, quotes: Iterable[Quote | None], origin: Origin = Origin.AI
 ) -> Draft:
-    fields = vars(candidate) | {"quotes": list(filter(None, quotes))}
+    fields: dict[str, Any] = vars(candidate) | {"quotes": list(filter(None, quotes))}
     return Draft(**fields, source=Source(document=document), origin=origin)

@@ -83,7 +83,7 @@ def _close_pairs(team: Team) -> Iterator[list[tuple[UUID, UUID, float]]]:
     ids, rows = [], []
     for pk, vector in entries.order_by("version__created_at").values_list("version", "vector").iterator():
         ids.append(pk)
-        rows.append(vector.to_numpy())
+        rows.append(np.array(vector, np.float32))
     vectors = np.array(rows, np.float32)
     for start in range(0, len(ids), _BLOCK):
         cosines = vectors[start : start + _BLOCK] @ vectors[: start + _BLOCK].T

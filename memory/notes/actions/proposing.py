@@ -70,7 +70,7 @@ def new_version(actor: Actor, note: Note, number: int, draft: Draft) -> NoteVers
         note=note,
         number=number,
         author=actor.user if draft.origin == Origin.MANUAL else None,
-        agent_id=actor.agent.pk if actor.agent else run and run.agent_id,
+        agent_id=actor.agent.pk if actor.agent else run.agent_id if run else None,
         **draft.version_fields(),
     )
 

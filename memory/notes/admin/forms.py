@@ -33,7 +33,8 @@ class NoteForm(forms.Form):
 
     def __init__(self, *, version: NoteVersion, **kwargs: Any) -> None:
         words = {"title": version.title, "category": version.category, "knowledge": version.knowledge}
-        super().__init__(**kwargs | {"initial": words | {"seen": version.as_seen}})
+        kwargs["initial"] = words | {"seen": version.as_seen}
+        super().__init__(**kwargs)
         choices = {
             rules.GENERAL: "General",
             **dict(Category.choices),

@@ -94,7 +94,7 @@ class TeamIndex:
         wanted = set(changed)
         if whole_team:
             wanted |= set(visible.values_list("note", flat=True)) ^ self._slots.keys()
-        for note in wanted & self._slots.keys():
+        for note in self._slots.keys() & wanted:
             slot = self._slots.pop(note)
             self.index.discard(slot)
             self._statuses[slot] = _GONE

@@ -26,7 +26,7 @@ def person_for_sender(team: Team, platform: str, workspace: str, sender: str) ->
     """For a gateway that has verified who is writing."""
     store.require_on()
     key = {"platform": platform, "workspace": workspace, "sender": sender}
-    return Person.objects.get_or_create(team=team, membership=None, **key)[0]
+    return Person.objects.get_or_create(team=team, membership=None, defaults=None, **key)[0]
 
 
 def adopt(person: Person, platform: str, workspace: str, sender: str) -> None:

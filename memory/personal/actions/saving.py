@@ -185,7 +185,7 @@ def edit(
         new = Draft(name, type or memory.type, description or memory.description, body).record()
         if (new.type, new.description, new.body) != (memory.type, memory.description, memory.body):
             kept = {"created": memory.created_at, "extra": memory.extra, "archived": bool(memory.archived)}
-            store.put(person, replace(new, **kept), memory)  # type: ignore[arg-type]
+            store.put(person, replace(new, **kept), memory)
     store.embed(person)
     return memory
 

@@ -39,7 +39,7 @@ def zipped(*folders):
 
 
 def upload(actor, *files):
-    return signed_in(actor).post(page_url(actor.team, "investigation_upload"), {"files": files})
+    return signed_in(actor).post(page_url(actor.team, "investigation_upload"), {"uploads": files})
 
 
 def test_the_report_links_each_citation_to_its_observation_and_plot(member, finished):

@@ -4,10 +4,10 @@ import json
 import re
 
 import pytest
-from investigations.reasoners.analyst import Analyst
 
 from investigations.pipeline.flows import investigate
 from investigations.pipeline.flows.recorder import Recorder
+from investigations.reasoners.analyst import Analyst
 from investigations.reasoners.budget import Budget, Cancelled, Meter
 from investigations.reasoners.case import RecalledNote
 from investigations.reasoners.model import ModelReasoner

@@ -35,7 +35,7 @@ def test_the_loser_of_two_edits_keeps_their_text_and_sees_the_change(team, owner
     response = client.post(url, form)
 
     assert response.status_code == 409
-    assert "<del>dry</del><ins>empty</ins>" in response.text
+    assert "<del>dry </del><ins>empty </ins>" in response.text
     assert "My own wording</textarea>" in response.text
     client.post(url, form | {"seen": response.context["form"]["seen"].value()})
     assert NoteVersion.objects.current().get().title == "My own wording"

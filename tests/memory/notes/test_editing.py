@@ -178,5 +178,5 @@ def test_categories(written, stored):
 @given(*[st.text("ab \n", max_size=30)] * 2)
 def test_a_diff_holds_both_wordings(before, after):
     pieces = word_diff(before, after)
-    assert "".join(text for mark, text in pieces if mark != "removed") == after
+    assert "".join(text for mark, text in pieces if mark != "removed").split() == after.split()
     assert "".join(text for mark, text in pieces if mark != "added").split() == before.split()

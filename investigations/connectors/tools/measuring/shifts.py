@@ -53,7 +53,7 @@ def find_rise(times: Floats, values: Floats, focus: Focus, least: Callable[[floa
         return shift
     # An earlier incident spoils the normal period, so fall back on the calm just before this one.
     calm_ends = int(np.searchsorted(times, focus.fired_at - NEAR_ALERT))
-    calm = int(min(calm_ends - CALM_POINTS, np.searchsorted(times, focus.fired_at - 3 * NEAR_ALERT)))
+    calm = min(int(calm_ends) - CALM_POINTS, int(np.searchsorted(times, focus.fired_at - 3 * NEAR_ALERT)))
     local = _rise(times[calm:], values[calm:], calm_ends - calm, focus, least) if calm > 0 else None
     if local and local.certainty > 0.8:
         return replace(local, certainty=0.5)

@@ -143,9 +143,9 @@ class _Job:
             if not row.update(**{mark: digest}, seeded_at=timezone.now()):
                 return
             made = [self._discard(draft, reason) for draft, reason in dropped]
-            for candidate in ready:
+            for proposal in ready:
                 if _notes_seeded(self.actor, self.document) < MAX_PER_INCIDENT:
-                    made += proposals.commit(self.actor, [candidate], reason="Seeded from a document")
+                    made += proposals.commit(self.actor, [proposal], reason="Seeded from a document")
         self.result.state = State.SEEDED
         self.result.proposals += made
 

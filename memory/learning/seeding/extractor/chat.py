@@ -89,8 +89,8 @@ def _blamed(text: str) -> set[str]:
     """The words of the cause, without those of its effect, which a retrospective is bound to share."""
     link = words.CAUSE.search(text)
     if link:
-        cause_follows = re.match(r"(?i)because|due|owing|result\w* from|stem|attributed|traced", link[0])
-        cause_follows = cause_follows or text[link.end() :].startswith(" by")
+        looks_back = re.match(r"(?i)because|due|owing|result\w* from|stem|attributed|traced", link[0])
+        cause_follows = looks_back or text[link.end() :].startswith(" by")
         text = text[link.end() :] if cause_follows else text[: link.start()]
     named = Statement(Sentence(text, Role.STORY, 0, Block(Kind.PARAGRAPH, text))).nouns
     return set(terms(" ".join(named))) - EMPTY_TERMS

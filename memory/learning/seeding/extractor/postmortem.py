@@ -152,7 +152,7 @@ def note(
 ) -> Candidate:
     mechanism = " ".join(passage.text for passage in account)
     told = [statement for passage in account for statement in passage.statements]
-    shows = " ".join(filter(None, [seen and seen.text, message and f'Logs may say "{message}".']))
+    shows = " ".join(filter(None, [seen.text if seen else "", message and f'Logs may say "{message}".']))
     quotes = [statement.sentence.text for statement in (*told, seen) if statement]
     return Candidate(
         title=title.text,

@@ -8,13 +8,12 @@ import pytest
 from django.db import connection, transaction
 
 from accounts.actors import Actor
-from config.runtime.supervisor import SUPERVISED
 from memory.incidents.actions import save_incident
 from memory.notes.actions import change_status, edit_note
 from memory.notes.models import NoteVersion
 from tests.factories import make_member, make_team, make_token
 from tests.memory.notes.recall.test_recall import DISK, POOL, POOL_ALERT, active, found
-from tests.processes import Process
+from tests.processes import ATTACHED, Process
 
 
 @pytest.fixture
@@ -24,7 +23,7 @@ def owner(transactional_db):
 
 @pytest.mark.stack
 def test_every_change_holds_for_the_next_recall_in_another_process(owner):
-    web = Process("web", "--port", 0, env={SUPERVISED: "1"})
+    web = Process("web", "--port", 0, program=ATTACHED)
     try:
         url = web.wait_for_output(r"Listening at (\S+)/")[1] + f"/api/v1/teams/{owner.team.slug}/recall/"
         headers = {"Authorization": f"Bearer {make_token(owner, 'read')}"}
