@@ -2,6 +2,7 @@ from django.db import transaction
 
 from accounts import audit
 from accounts.actors import Actor
+from accounts.discovery import discover
 from accounts.errors import Conflict, NotFound
 from accounts.locks import lock_team
 from accounts.models import Agent, Hire, Project
@@ -47,6 +48,8 @@ def hire_agent(actor: Actor, name: str, project_slug: str) -> Agent:
 def update_agent(actor: Actor, agent: Agent, *, brief: str, is_trusted: bool) -> Agent:
     actor.require(Perm.REVIEW)
     agent = Agent.objects.visible_to(actor).select_for_update(no_key=True).find(pk=agent.pk)
+    for check in discover("briefs", "check"):
+        check(brief)
     if (agent.brief, agent.is_trusted) != (brief, is_trusted):
         details = {"trusted": is_trusted, "brief_changed": agent.brief != brief}
         agent.brief, agent.is_trusted = brief, is_trusted

@@ -1,5 +1,5 @@
 import json
-from typing import Self
+from typing import ClassVar, Self
 
 from django.db import models
 from django.urls import reverse
@@ -38,7 +38,7 @@ class Gateway(TeamOwned):
     heard_at = models.DateTimeField(null=True)
     error = models.TextField(blank=True)
 
-    objects = GatewayQuerySet.as_manager()
+    objects: ClassVar = GatewayQuerySet.as_manager()
 
     class Meta:
         ordering = ["platform", "name"]
@@ -91,7 +91,7 @@ class ChatLink(TeamOwned):
     workspace = models.CharField(max_length=300, editable=False)
     sender = models.CharField(max_length=100, editable=False)
 
-    objects = ChatLinkQuerySet.as_manager()
+    objects: ClassVar = ChatLinkQuerySet.as_manager()
 
     class Meta:
         ordering = ["created_at"]

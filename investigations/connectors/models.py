@@ -1,5 +1,5 @@
 import json
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 from django.db import models
 from django.utils import timezone
@@ -40,7 +40,7 @@ class Connector(TeamOwned):
     test_passed = models.BooleanField(default=False)
     test_result = models.TextField(blank=True)
 
-    objects = ConnectorQuerySet.as_manager()
+    objects: ClassVar = ConnectorQuerySet.as_manager()
 
     class Meta:
         ordering = ["created_at"]

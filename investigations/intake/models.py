@@ -1,5 +1,5 @@
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 from django.core.validators import MaxValueValidator
 from django.db import models
@@ -79,7 +79,7 @@ class Decision(TeamOwned):
     instruction = models.TextField(blank=True)
     cooldown_group = models.CharField(max_length=32, blank=True, editable=False)
 
-    objects = DecisionQuerySet.as_manager()
+    objects: ClassVar = DecisionQuerySet.as_manager()
 
     class Meta:
         indexes = [
@@ -132,7 +132,7 @@ class Notification(TeamOwned):
     due_at = models.DateTimeField(default=timezone.now)
     detail = models.TextField(blank=True, help_text="Why it failed or was skipped.")
 
-    objects = NotificationQuerySet.as_manager()
+    objects: ClassVar = NotificationQuerySet.as_manager()
 
     class Meta:
         constraints = [

@@ -1,4 +1,5 @@
 from functools import cached_property
+from typing import ClassVar
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -28,7 +29,7 @@ class Instructions(Sealed, Attributed, TeamOwned):
     number = models.PositiveIntegerField()
     text = models.TextField(blank=True)
 
-    objects = InstructionsQuerySet.as_manager()
+    objects: ClassVar = InstructionsQuerySet.as_manager()
 
     class Meta:
         verbose_name_plural = "instructions"
@@ -82,7 +83,9 @@ class Investigation(Attributed, AboutSubject):
         help_text="The folder that it replays: absolute, or below the home's files.",
     )
     named_suspects = ArrayField(models.TextField(), default=list, blank=True)
-    feedback = models.TextField(blank=True, help_text="Why the previous run was sent back.")
+    answers = models.OneToOneField(
+        "lessons.Feedback", on_delete=models.PROTECT, null=True, related_name="investigation"
+    )
     anchor = models.DateTimeField(help_text="When the subject started. The window lies around it.")
     instructions = models.ForeignKey(Instructions, on_delete=models.PROTECT, null=True, related_name="+")
 
@@ -109,7 +112,7 @@ class Investigation(Attributed, AboutSubject):
     rating = models.CharField(max_length=15, choices=Rating, blank=True)
     rated_by = models.ForeignKey("accounts.User", on_delete=models.PROTECT, null=True, related_name="+")
 
-    objects = InvestigationQuerySet.as_manager()
+    objects: ClassVar = InvestigationQuerySet.as_manager()
 
     class Meta:
         indexes = [
@@ -126,6 +129,11 @@ class Investigation(Attributed, AboutSubject):
 
     def get_absolute_url(self) -> str:
         return page_url(self.team, "investigation", self.pk)
+
+    @property
+    def feedback(self) -> str:
+        """Why the previous run was sent back, if it was."""
+        return self.answers.text if self.answers else ""
 
     @property
     def is_finished(self) -> bool:

@@ -10,12 +10,14 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from accounts.locks import lock_team
-from accounts.models import ActorKind, Team
+from accounts.models import ActorKind, Project, Team
+from accounts.models.agents import DEFAULT_PROJECT
 from accounts.queueing import enqueue
 from investigations.pipeline.models import Investigation, State
 from investigations.pipeline.report import Report
 from investigations.verdict.answers import Writeup
 from investigations.verdict.lines import Outcome, Verdict
+from memory.lessons.actions import hand_in_run
 from memory.screening import redact_json
 
 RUN_TASK = "pipeline.run"
@@ -55,6 +57,10 @@ def finish(investigation: Investigation, report: Report) -> None:
     investigation.suspects = report.verdict.suspects
     investigation.finished_at = investigation.finished_at or timezone.now()
     investigation.save()
+    if investigation.state == State.DONE or investigation.answers:
+        work = f"{investigation.label}. {investigation.summary}"
+        project = Project.objects.get(team=investigation.team_id, slug=DEFAULT_PROJECT)
+        hand_in_run(investigation.run, project, str(investigation), work, investigation.answers)
     enqueue(FINISHED_TASK, investigation.pk)
     transaction.on_commit(lambda: dispatch(investigation.team), robust=True)
 

@@ -34,6 +34,8 @@ class Report(BaseModel):
     blind_spots: list[BlindSpot] = []
     lookups: list[Lookup] = []
     notices: list[str] = []
+    guidance_applied: list[str] = []
+    """What the built-in analyst could and could not do with feedback, lessons and instructions."""
     note_versions: list[UUID] = []
     """What was recalled. The words are joined in when the report is read, if the note is still visible."""
     model: str = ""

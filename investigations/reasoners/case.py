@@ -76,7 +76,7 @@ class Guidance:
 
     suspects: list[str] = field(default_factory=list)
     instructions: list[str] = field(default_factory=list)
-    """The team's Instructions, then that of the rule that started the run."""
+    """The investigator's brief and skills, the team's Instructions, then the starting rule's."""
     lessons: list[str] = field(default_factory=list)
     feedback: str = ""
     """Why a supervisor sent the previous run back."""

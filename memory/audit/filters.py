@@ -10,6 +10,8 @@ _DAY = forms.DateInput({"type": "date"})
 _SUBJECTS = (
     "note",
     "lesson",
+    "skill",
+    "task",
     "instructions",
     "incident",
     "member",

@@ -1,6 +1,6 @@
 """Incidents, their alerts and their documents, and the one definition of what is private."""
 
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Self, TypeVar
 
 from django.core.validators import URLValidator
 from django.db import models
@@ -67,7 +67,7 @@ class Incident(Sealed, TeamOwned):
         "Alert", through="AlertLink", related_name="incidents"
     )
 
-    objects = IncidentQuerySet.as_manager()
+    objects: ClassVar = IncidentQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["team", "key"], name="one_incident_a_key")]
@@ -108,7 +108,7 @@ class Alert(TeamOwned):
     started_at = models.DateTimeField(default=timezone.now)
     ended_at = models.DateTimeField(null=True, blank=True)
 
-    objects = AlertQuerySet.as_manager()
+    objects: ClassVar = AlertQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["team", "key"], name="one_alert_a_key")]
@@ -189,7 +189,7 @@ class Document(TeamOwned):
     digest = models.CharField(max_length=64, editable=False)
     updated_at = models.DateTimeField(default=timezone.now)
 
-    objects = DocumentQuerySet.as_manager()
+    objects: ClassVar = DocumentQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["team", "kind", "key"], name="one_document_a_key")]

@@ -21,7 +21,7 @@ class Run(AboutSubject):
         default=False, help_text="Rated wrong, so its grades and reviews do not count."
     )
 
-    objects = AboutSubjectQuerySet.as_manager()
+    objects: ClassVar = AboutSubjectQuerySet.as_manager()
 
     class Meta:
         constraints = [

@@ -17,6 +17,7 @@ from investigations.pipeline.models import Investigation, State
 from investigations.verdict.lines import Flow
 from memory.incidents.actions import ensure_subject
 from memory.incidents.models import Alert, Incident, Subject, subject_fields
+from memory.lessons.models import Feedback, Task
 from memory.runs.models import Run
 from memory.screening import redact_json, redact_secrets
 
@@ -104,7 +105,7 @@ def upload_recording(
 
 
 @transaction.atomic
-def rerun_investigation(actor: Actor, investigation_id: UUID | str, *, feedback: str = "") -> Investigation:
+def rerun_investigation(actor: Actor, investigation_id: UUID | str) -> Investigation:
     """A new run around the same anchor. The earlier one stays as it is."""
     previous = Investigation.objects.visible_to(actor).find(pk=investigation_id)
     _require_start(actor)
@@ -113,6 +114,26 @@ def rerun_investigation(actor: Actor, investigation_id: UUID | str, *, feedback:
         raise Conflict("It has not finished. Wait for it, or cancel it first.")
     if previous.recording and not recordings.folder_of(previous.recording).is_dir():
         raise Conflict("Its recording is no longer where it was. Upload the recording again.")
+    return _again(actor, previous)
+
+
+@transaction.atomic
+def rework(feedback_id: UUID | str) -> None:
+    """Rerun what a supervisor sent back, once. Whatever now stands in its way, the rerun's report says."""
+    feedback = Feedback.objects.select_for_update(no_key=True).get(pk=feedback_id)
+    if not Investigation.objects.filter(answers=feedback).exists():
+        team, user = feedback.team, feedback.actor_user
+        previous = Investigation.objects.get(run__submissions=feedback.submission)
+        _again(Actor.person(team, user) if user else Actor.system(team), previous, answers=feedback)
+
+
+def awaiting_rework() -> list[UUID]:
+    sent_back = Task.objects.filter(state=Task.State.SENT_BACK, agent__is_builtin=True)
+    waiting = Feedback.objects.filter(submission__task__in=sent_back, investigation__isnull=True)
+    return list(waiting.values_list("pk", flat=True))
+
+
+def _again(actor: Actor, previous: Investigation, answers: Feedback | None = None) -> Investigation:
     assert previous.subject is not None
     return _queue(
         actor,
@@ -122,7 +143,7 @@ def rerun_investigation(actor: Actor, investigation_id: UUID | str, *, feedback:
         recording=previous.recording,
         flow=previous.flow,
         named_suspects=previous.named_suspects,
-        feedback=redact_secrets(feedback).strip(),
+        answers=answers,
     )
 
 

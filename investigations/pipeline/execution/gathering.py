@@ -9,6 +9,8 @@ from django.db.models import Q
 
 from accounts.actors import Actor
 from accounts.errors import Forbidden
+from accounts.models import Project
+from accounts.models.agents import DEFAULT_PROJECT
 from accounts.rules import Perm
 from investigations.connectors.live.naming import SERVICE_LABELS, service_in
 from investigations.connectors.registry import sources_for
@@ -18,6 +20,7 @@ from investigations.pipeline.models import Investigation, State
 from investigations.reasoners.case import Case, EarlierConclusion, Facts, Guidance, Lookup, Monitor
 from memory.graph import lookup
 from memory.incidents.models import Alert, AlertLink, Incident
+from memory.lessons.actions import record_run
 
 CONCLUSIONS = 5
 CONCLUSIONS_FROM = timedelta(days=30)
@@ -52,6 +55,8 @@ def gather(
 
     instructions = guidance.team_instructions(actor.team)
     Investigation.objects.filter(pk=investigation.pk).update(instructions=instructions)
+    record = record_run(investigation.run, Project.objects.get(team=actor.team, slug=DEFAULT_PROJECT))
+    standing = filter(None, [record.brief, *(skill.text for skill in record.skills)])
     lookups = _lookups(actor, facts, investigation.named_suspects)
     node = next((found.match for found in lookups if found.name == facts.service), None)
     # A recording that knows its own calls knows them as they were, which today's graph does not.
@@ -62,7 +67,8 @@ def gather(
         calls=calls,
         related=lookup.around(calls, node or facts.service),
         suspects=investigation.named_suspects,
-        instructions=guidance.texts(instructions, investigation.alert),
+        instructions=[*standing, *guidance.texts(instructions, investigation.alert)],
+        lessons=[given.text for given in record.lessons],
         feedback=investigation.feedback,
         conclusions=_conclusions(investigation, facts),
     )

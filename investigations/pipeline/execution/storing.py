@@ -11,6 +11,8 @@ from investigations.pipeline import queue
 from investigations.pipeline.flows.progress import Ending
 from investigations.pipeline.models import Investigation, State
 from investigations.pipeline.report import Report, Spent
+from investigations.reasoners.analyst import hints
+from investigations.reasoners.analyst.picture import Picture
 from investigations.reasoners.budget import Meter
 from investigations.reasoners.case import Case
 from investigations.verdict.answers import Weight
@@ -54,6 +56,8 @@ def store(
         report = report.model_copy(
             update={"lookups": case.guidance.lookups, **{name: getattr(case, name) for name in kept}}
         )
+        if not settings.MODEL:
+            report.guidance_applied = list(hints.applied(Picture(case)))
         _store_observations(row, case)
     queue.finish(row, report)
     if case and row.state == State.DONE:

@@ -8,6 +8,7 @@ from investigations.pipeline.models import Investigation
 from investigations.pipeline.presenting.notes import UsedNote
 from investigations.pipeline.report import Report
 from investigations.verdict.lines import Line, Outcome
+from memory.lessons.models import RunRecord
 from memory.runs.models import Observation
 
 CODE = re.compile(r"`([^`\n]+)`")
@@ -20,6 +21,7 @@ def as_markdown(
     report = investigation.report
     assert report is not None
     writeup, spent = report.writeup, report.spent
+    record = RunRecord.objects.filter(run=investigation.run_id).first()
     sections = {
         "What happened": ["\n\n".join(_cited(part.text, part.cites) for part in writeup.narrative)],
         "Next steps": [f"{number}. {_text(step)}" for number, step in enumerate(writeup.next_steps, 1)],
@@ -46,6 +48,8 @@ def as_markdown(
         "Notes recalled": _bullets(
             note.version.title if note.version else "A note is withheld." for note in notes
         ),
+        "Lessons given": _bullets(given.text for given in (record.lessons if record else ())),
+        "Guidance": _bullets(report.guidance_applied),
         "Observations": [
             f"- **{seen.key}** ({_text(seen.source)}, `{seen.tool}`) {_text(seen.text)}"
             for seen in observations

@@ -16,6 +16,7 @@ from investigations.pipeline.stages import Stage
 from investigations.verdict.answers import Axis, Status, Weight, Writeup
 from investigations.verdict.evidence import Obstacle
 from investigations.verdict.lines import Flow, Line, Outcome, Tier, Verdict
+from memory.lessons.models import Submission
 from memory.notes.models import NoteVersion
 from memory.runs.models import Observation
 
@@ -135,6 +136,8 @@ class InvestigationSerializer(Serializer):
     open_questions = _texts()
     next_steps = _texts()
     notices = _texts()
+    guidance_applied = _texts()
+    task = serializers.UUIDField(allow_null=True, help_text="What a supervisor accepts or sends back.")
     observations = RunObservationSerializer(many=True)
     notes_recalled = NoteUsedSerializer(many=True)
     tool_calls = serializers.IntegerField()
@@ -159,7 +162,9 @@ def many_as_json(
     seen = defaultdict(list)
     for observation in stored if results else stored.defer("result"):
         seen[observation.run_id].append(_observation(observation, results))
-    return [dict(InvestigationSerializer(_values(row, versions, seen[row.pk])).data) for row in rows]
+    tasks = dict(Submission.objects.filter(run__in=[row.pk for row in rows]).values_list("run", "task"))
+    values = (_values(row, versions, seen[row.pk]) | {"task": tasks.get(row.pk)} for row in rows)
+    return [dict(InvestigationSerializer(value).data) for value in values]
 
 
 def _values(
@@ -184,6 +189,7 @@ def _values(
         "blind_spots": report.blind_spots,
         "gaps": report.gaps,
         "notices": report.notices,
+        "guidance_applied": report.guidance_applied,
         "observations": observations,
         "notes_recalled": [_note(note) for note in notes],
         "rerun_of": row.previous_id,

@@ -1,10 +1,12 @@
 """Where guidance says to look first. It decides the order of the tests, and nothing about their result."""
 
 import re
+from collections.abc import Iterator
 from datetime import timedelta
 
 from investigations.connectors.tools.readings import Symptom as S
 from investigations.connectors.tools.requests import Request
+from investigations.connectors.tools.wording import listed
 from investigations.reasoners.analyst.axes import IN_LOGS, IN_SPANS
 from investigations.reasoners.analyst.picture import Picture, inspection
 from investigations.reasoners.analyst.ranking import Clue, Ranking, Suspect
@@ -12,6 +14,7 @@ from investigations.reasoners.case import RecalledNote
 from investigations.verdict.answers import Check
 
 MOST_NAMED = 3
+MOST_MENTIONED = 8
 CLOSE_NOTE = 0.45
 SAME_EPISODE = timedelta(hours=1)
 # For the check of a learned note: causes before effects, so that a fault that recurs gives the same check.
@@ -33,13 +36,7 @@ def named(picture: Picture) -> list[str]:
     """Those suspects, then the services that other guidance mentions."""
     guidance, fired_at = picture.case.guidance, picture.facts.fired_at
     text = "\n".join([guidance.feedback, *guidance.instructions[::-1], *guidance.lessons])
-    mentions = sorted(
-        (found.start(), service)
-        for service in picture.services
-        if (found := re.search(rf"(?<![\w-]){re.escape(service)}(?![\w-])", text, re.IGNORECASE))
-    )
     others = [
-        *(service for _, service in mentions),
         *(
             s
             for note in guidance.notes[:1]
@@ -54,7 +51,40 @@ def named(picture: Picture) -> list[str]:
         ),
     ]
     others = [service for service in dict.fromkeys(others) if service in picture.services]
-    return list(dict.fromkeys([*asked_for(picture), *others[:MOST_NAMED]]))
+    return list(
+        dict.fromkeys([*asked_for(picture), *mentioned(text, picture)[:MOST_MENTIONED], *others[:MOST_NAMED]])
+    )
+
+
+def mentioned(text: str, picture: Picture) -> list[str]:
+    """The services that a text names, in its own order."""
+    places = sorted(
+        (found.start(), service)
+        for service in picture.services
+        if (found := re.search(rf"(?<![\w-]){re.escape(service)}(?![\w-])", text, re.IGNORECASE))
+    )
+    return [service for _, service in places]
+
+
+def applied(picture: Picture) -> Iterator[str]:
+    """What became of each kind of free text. It quotes none, since a lesson may later be withheld."""
+    guidance = picture.case.guidance
+    tested = {line.hypothesis.service for line in picture.case.lines}
+    kinds = {
+        "the feedback": [guidance.feedback] if guidance.feedback else [],
+        "the lessons": guidance.lessons,
+        "the instructions": guidance.instructions,
+    }
+    for kind, texts in kinds.items():
+        names = [[name for name in mentioned(text, picture) if name in tested] for text in texts]
+        first = list(dict.fromkeys(name for found in names for name in found))
+        idle = [str(number) for number, found in enumerate(names, start=1) if not found]
+        if first:
+            yield f"From {kind}, the built-in analyst took only what to test first: {listed(first)}."
+            if idle and texts is guidance.lessons:
+                yield f"It could not apply lesson {listed(idle)} of the run record."
+        elif texts:
+            yield f"The built-in analyst could not apply {kind}: it follows only the names of services."
 
 
 def signal_of(check: Check) -> str:

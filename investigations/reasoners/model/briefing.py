@@ -21,7 +21,7 @@ def briefing(case: Case) -> dict[str, Any]:
     parts = {
         "alert": _disarmed(asdict(case.facts)),
         "team instructions": guidance.instructions,
-        "lessons from your supervisor": guidance.lessons,
+        **{f"lesson {n} from your supervisor": text for n, text in enumerate(guidance.lessons, start=1)},
         "feedback on the previous run": guidance.feedback,
         "suspects to test first": guidance.suspects,
         "notes": _disarmed([asdict(note) for note in guidance.notes]),

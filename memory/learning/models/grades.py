@@ -1,4 +1,4 @@
-from typing import Self
+from typing import ClassVar, Self
 
 from django.db import models
 from django.db.models import Exists, F, OuterRef, Q
@@ -39,7 +39,7 @@ class Grade(TeamOwned):
     method = models.CharField(max_length=10, choices=Method)
 
     history = HistoricalRecords(excluded_fields=["reason", "created_at"])
-    objects = GradeQuerySet.as_manager()
+    objects: ClassVar = GradeQuerySet.as_manager()
 
     class Meta:
         constraints = [
@@ -76,4 +76,4 @@ class Activation(TeamOwned):
     first = models.ForeignKey(Grade, on_delete=models.PROTECT, related_name="+")
     second = models.ForeignKey(Grade, on_delete=models.PROTECT, related_name="+")
 
-    objects = ActivationQuerySet.as_manager()
+    objects: ClassVar = ActivationQuerySet.as_manager()

@@ -1,4 +1,4 @@
-from typing import Self
+from typing import ClassVar, Self
 
 from django.db import models
 
@@ -35,7 +35,7 @@ class Discard(AboutSubject):
     # Of the source and the words, so that seeding a document again counts nothing twice.
     digest = models.CharField(max_length=64, editable=False)
 
-    objects = DiscardQuerySet.as_manager()
+    objects: ClassVar = DiscardQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["team", "digest"], name="discarded_once")]
@@ -63,7 +63,7 @@ class Contradiction(TeamOwned):
     newer = models.ForeignKey(NoteVersion, on_delete=models.PROTECT, related_name="+")
     older = models.ForeignKey(NoteVersion, on_delete=models.PROTECT, related_name="+")
 
-    objects = ContradictionQuerySet.as_manager()
+    objects: ClassVar = ContradictionQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["newer", "older"], name="contradicts_once")]

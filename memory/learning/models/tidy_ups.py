@@ -1,4 +1,4 @@
-from typing import Self
+from typing import ClassVar, Self
 
 from django.db import models
 from django.db.models import F, Q
@@ -55,7 +55,7 @@ class Suggestion(TeamOwned):
     listed_at = models.DateTimeField(default=timezone.now)
     dismissed = models.BooleanField(default=False)
 
-    objects = SuggestionQuerySet.as_manager()
+    objects: ClassVar = SuggestionQuerySet.as_manager()
 
     class Meta:
         constraints = [

@@ -1,7 +1,7 @@
 """How far seeding has got with each document. The documents themselves are the queue."""
 
 from datetime import datetime, timedelta
-from typing import Self
+from typing import ClassVar, Self
 
 from django.conf import settings
 from django.db import models
@@ -35,7 +35,7 @@ class Seeding(TeamOwned):
     failures = models.PositiveIntegerField(default=0)
     error = models.TextField(blank=True)
 
-    objects = SeedingQuerySet.as_manager()
+    objects: ClassVar = SeedingQuerySet.as_manager()
 
 
 def oldest_start(max_age_days: int | None = None) -> datetime:

@@ -1,4 +1,4 @@
-from typing import Self
+from typing import ClassVar, Self
 
 from django.db import models
 
@@ -24,7 +24,7 @@ class Evidence(AboutSubject):
     url = models.TextField(blank=True, help_text="For a source outside Opslore, such as a Slack message.")
     corroborates = models.BooleanField(default=False, help_text="Added by a later source that said the same.")
 
-    objects = EvidenceQuerySet.as_manager()
+    objects: ClassVar = EvidenceQuerySet.as_manager()
 
     class Meta:
         ordering = ["created_at"]

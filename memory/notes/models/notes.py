@@ -1,4 +1,4 @@
-from typing import Self
+from typing import ClassVar, Self
 
 import pgtrigger
 from django.contrib.postgres.fields import ArrayField
@@ -64,7 +64,7 @@ class Note(TeamOwned):
         default=False, help_text="A person changed its Type, so it never activates automatically."
     )
 
-    objects = NoteQuerySet.as_manager()
+    objects: ClassVar = NoteQuerySet.as_manager()
 
     class Meta:
         indexes = [models.Index(fields=["team", "external_id"])]
@@ -119,7 +119,7 @@ class NoteVersion(Sealed, AboutSubject):
     history = HistoricalRecords(
         bases=[Attributed], excluded_fields=[*CONTENT_FIELDS, "salt", "created_at", "updated_at"]
     )
-    objects = VersionQuerySet.as_manager()
+    objects: ClassVar = VersionQuerySet.as_manager()
 
     class Meta:
         constraints = [

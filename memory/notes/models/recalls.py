@@ -1,7 +1,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 from uuid import UUID
 
 from django.db import models
@@ -44,7 +44,7 @@ class Recall(TeamOwned):
     reason = models.TextField(blank=True)
     reviewed_at = models.DateTimeField(null=True)
 
-    objects = RecallQuerySet.as_manager()
+    objects: ClassVar = RecallQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "version", "shadow"], name="recalled_once")]

@@ -1,4 +1,4 @@
-from typing import Self
+from typing import ClassVar, Self
 
 from django.db import models
 from django.db.models import Exists, OuterRef
@@ -38,7 +38,7 @@ class ReviewRequest(Attributed, TeamOwned):
     reason = models.TextField(blank=True)
     resolved_at = models.DateTimeField(null=True)
 
-    objects = ReviewRequestQuerySet.as_manager()
+    objects: ClassVar = ReviewRequestQuerySet.as_manager()
 
     is_withheld: bool
 

@@ -50,7 +50,7 @@ def traces(spans: Sequence[Span]) -> list[Trace]:
 def _trees(members: dict[str, Span]) -> Iterator[Trace]:
     """A span whose parent is missing is a root. Spans in a cycle hang from no root, and are left out."""
     children: defaultdict[str, list[Span]] = defaultdict(list)
-    roots: list[Visit] = []
+    roots: list[Span] = []
     for span in sorted(members.values(), key=lambda span: span.start):
         (children[span.parent_id] if span.parent_id in members else roots).append(span)
     if roots:
