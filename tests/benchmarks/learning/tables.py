@@ -6,7 +6,7 @@ from memory.learning.models import Activation, Suggestion
 from memory.learning.proposals.relations import claim_of
 from memory.learning.tidying import listing
 from memory.notes.models import Recall
-from tests.benchmarks.recall.bench import table
+from tests.benchmarks.tables import table
 
 
 def show(replays):

@@ -29,11 +29,6 @@ def timed(function, inputs):
     return results, times
 
 
-def table(header, rows):
-    for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(map(str, row)), "|", flush=True)
-
-
 class Client:
     """One token on one kept-alive connection. It is plain, since it shares the server's cores."""
 

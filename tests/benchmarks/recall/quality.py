@@ -12,7 +12,8 @@ from django.test import override_settings
 from memory.notes.recall import recall
 from memory.notes.recall.indexing import catch_up
 from memory.notes.recall.rules import passage
-from tests.benchmarks.recall.bench import FULL_PRECISION, owner_of, table, timed
+from tests.benchmarks.recall.bench import FULL_PRECISION, owner_of, timed
+from tests.benchmarks.tables import table
 
 METRICS = ["hit@1", "hit@5", "MRR@10"]
 

@@ -24,8 +24,9 @@ from memory.notes.recall import rules
 from memory.search import ranking
 from memory.search.embedding import Embedder, get_embedder
 from memory.search.wording import Postings
-from tests.benchmarks.recall.bench import FULL_PRECISION, owner_of, table, timed
+from tests.benchmarks.recall.bench import FULL_PRECISION, owner_of, timed
 from tests.benchmarks.recall.database import TEAMS, add_team, sentences_of
+from tests.benchmarks.tables import table
 from tests.factories import signed_in
 
 CORES = os.cpu_count()

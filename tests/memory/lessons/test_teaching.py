@@ -177,7 +177,7 @@ def test_secrets_reach_no_table(admin, writer):
     ):
         with pytest.raises(Invalid, match="secret"):
             attempt()
-    assert tables_holding(sample.secret) == set()
+    assert tables_holding(sample.value) == set()
 
 
 def test_redact_reaches_history_and_records(team, owner, writer):
