@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -27,6 +28,11 @@ def wait_for(condition, seconds=60, what="the condition"):
         assert time.monotonic() < deadline, f"Waited {seconds} s for {what}."
         time.sleep(0.05)
     return result
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def api_client(url, token, team="default"):

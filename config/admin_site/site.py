@@ -14,6 +14,13 @@ class _PasswordChange(SuccessMessageMixin[Any], auth_views.PasswordChangeView):
     success_url = reverse_lazy("admin:index")
     success_message = "Your password has been changed."
 
+    def form_valid(self, form: Any) -> HttpResponse:
+        from accounts.actions.passwords import record_in_each_team
+
+        response = super().form_valid(form)
+        record_in_each_team("member.password_set", form.user)
+        return response
+
 
 class OpsloreAdminSite(UnfoldAdminSite):
     """Each team's pages, and for superusers the list of teams and users."""

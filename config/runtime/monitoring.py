@@ -17,7 +17,10 @@ View = Callable[[HttpRequest], HttpResponse]
 @require_safe
 def healthz(request: HttpRequest) -> HttpResponse:
     parts = health.parts()
-    return JsonResponse(parts, status=200 if all(parts.values()) else 503)
+    response = JsonResponse(parts, status=200 if all(parts.values()) else 503)
+    # Not being ready is this route's answer, not an error to log at every probe.
+    response._has_been_logged = True  # type: ignore[attr-defined]
+    return response
 
 
 @require_safe

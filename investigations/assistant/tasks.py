@@ -16,7 +16,8 @@ def answer(delivery_id: str) -> None:
 
 @shared_task(name="assistant.sweep", queue="chat")
 def sweep() -> None:
-    waiting = Delivery.objects.exclude(waiting="").order_by("gateway", "sender").distinct("gateway", "sender")
+    sender = ("gateway_id", "sender")
+    waiting = Delivery.objects.exclude(waiting="").order_by(*sender).distinct(*sender)
     for pk in waiting.values_list("pk", flat=True):
         enqueue("assistant.answer", pk)
     start_listeners()

@@ -6,7 +6,6 @@ python -m tests.benchmarks.faults [--kills 20] [--redis-server PATH]
 import argparse
 import json
 import random
-import socket
 import tempfile
 import time
 from collections import Counter
@@ -19,17 +18,12 @@ from config.celery import QUEUES
 from config.runtime.home import Home
 from config.runtime.programs import program
 from config.runtime.services import DATABASE, Postgres
-from tests.processes import Installation, Process, api_client, wait_for
+from tests.processes import Installation, Process, api_client, free_port, wait_for
 from tests.traffic import Balancer, Traffic, plant_in
 
 KINDS = ("web", "worker", "broker", "database")
 DOWN_SECONDS = 1
 DRAIN_SECONDS = 300
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 class Database(Postgres):

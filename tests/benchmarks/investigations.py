@@ -64,7 +64,7 @@ class Bench:
         }
 
     def misled(self, flow):
-        """The wrong service is the most tempting one: the best other suspect, or else the one that alerted."""
+        """Names the most tempting wrong service: the best other suspect, or else the alerting one."""
         cases_by_decoy = {}
         for case, culprit in self.culprits.items():
             alerting = json.loads((self.folder / "cases" / case / "case.json").read_text())["alert"][

@@ -7,6 +7,12 @@
   };
   applyTheme();
 
+  document.addEventListener("DOMContentLoaded", () => {
+    const sidebar = document.getElementById("sidebar");
+    const current = sidebar?.querySelector("[aria-current]");
+    if (current) sidebar.scrollTop = current.offsetTop + 3 * current.offsetHeight - sidebar.clientHeight;
+  });
+
   const closeMenus = (except) => {
     for (const menu of document.querySelectorAll("details.menu[open]")) {
       if (!menu.contains(except)) menu.open = false;

@@ -7,10 +7,12 @@ direct message, unless the channel is itself a direct one between the bot and th
 import asyncio
 import json
 import re
+import threading
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from datetime import timedelta
-from typing import TYPE_CHECKING
+from functools import cache
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from investigations.assistant.gateways.protocol import Config, Incoming, Option, parts
@@ -44,10 +46,21 @@ WRAP_SKEW = 2 * 86_400
 LOOK_AROUND_SECONDS = 20.0
 
 
+@cache
+def _serve_callbacks() -> None:
+    """The SDK signs a NIP-42 answer from a thread of its own, on one event loop for the whole process."""
+    import nostr_sdk as nostr
+
+    loop: Any = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="nostr-callbacks", daemon=True).start()
+    nostr.uniffi_set_event_loop(loop)
+
+
 @asynccontextmanager
 async def _connected(config: Config) -> AsyncIterator[tuple["nostr.Client", "nostr.Keys"]]:
     import nostr_sdk as nostr
 
+    _serve_callbacks()
     check_host(urlsplit(config["relay"]).hostname or "")
     try:
         keys = nostr.Keys.parse(config["secret_key"])

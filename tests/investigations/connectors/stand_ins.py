@@ -100,7 +100,7 @@ class _Handler(BaseHTTPRequestHandler):
             else:
                 self._send(answer)
 
-    do_POST = do_GET
+    do_POST = do_PATCH = do_GET
 
     def _send(self, answer):
         plain = isinstance(answer.body, str)

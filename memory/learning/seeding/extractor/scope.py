@@ -19,7 +19,7 @@ NOT_A_NAME = re.compile(
     r"(?i)(?:the|an?|all|some|each|every|new|old|main|same|other|first|last|affected|core|user|client|web|http"
     r"|entire|whole|single|primary|remaining|shared|internal|external|public|default|build|writer|reader|read"
     r"|production|staging|background|failing|cron|batch|nightly|daily|javascript|typescript|github|one|no|when|if|this|that|these|those|most|many|other|another"
-    r"|kubernetes|\w+(?:ed|ly|able|ive|ful|ous|ing|error|exception|backoff))$"
+    r"|kubernetes|[\w-]+(?:ed|ly|able|ive|ful|ous|ing|error|exception|backoff))$"
 )
 ENVIRONMENTS = {
     "production": r"prod(?:uction)?",
