@@ -26,7 +26,7 @@ def test_a_slow_dependency_is_named_and_not_its_loud_caller(live_server, worker,
         add_connector(admin, "prometheus", "Prometheus", system.url, {"token": TOKEN})
         add_connector(admin, "webhook", "Pager", receiver.url, {"secret": TOKEN})
         system.wait_for_samples(30)
-        assert "ledger, mailer and shop" in Prometheus(system.url, {}).test()
+        assert "3 services (ledger, mailer, shop)" in Prometheus(system.url, {}).test()
         system.services["ledger"].delay = 0.6
 
         first = wait_for(Investigation.objects.exclude(finished_at=None).first, 90, "a report")

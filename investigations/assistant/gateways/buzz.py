@@ -8,11 +8,12 @@ import asyncio
 import json
 import re
 import threading
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from concurrent.futures import Future
 from contextlib import asynccontextmanager
 from datetime import timedelta
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
 
 from investigations.assistant.gateways.protocol import Config, Incoming, Option, parts
@@ -45,22 +46,31 @@ TIMEOUT = timedelta(seconds=10)
 WRAP_SKEW = 2 * 86_400
 LOOK_AROUND_SECONDS = 20.0
 
+_T = TypeVar("_T")
+_binding = threading.Lock()
+
 
 @cache
-def _serve_callbacks() -> None:
-    """The SDK signs a NIP-42 answer from a thread of its own, on one event loop for the whole process."""
+def _sdk_loop() -> asyncio.AbstractEventLoop:
+    """The SDK can sign a NIP-42 answer only once it is bound to an event loop, and then runs on no other."""
     import nostr_sdk as nostr
 
     loop: Any = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="nostr-callbacks", daemon=True).start()
+    threading.Thread(target=loop.run_forever, name="nostr", daemon=True).start()
     nostr.uniffi_set_event_loop(loop)
+    return loop
+
+
+def start(work: Coroutine[Any, Any, _T]) -> Future[_T]:
+    """Run anything that uses the SDK."""
+    with _binding:
+        return asyncio.run_coroutine_threadsafe(work, _sdk_loop())
 
 
 @asynccontextmanager
 async def _connected(config: Config) -> AsyncIterator[tuple["nostr.Client", "nostr.Keys"]]:
     import nostr_sdk as nostr
 
-    _serve_callbacks()
     check_host(urlsplit(config["relay"]).hostname or "")
     try:
         keys = nostr.Keys.parse(config["secret_key"])
@@ -177,7 +187,7 @@ def _incoming(
 
 
 def send(config: Config, incoming: Incoming, text: str, private: bool) -> None:
-    asyncio.run(_send(config, incoming, text, private))
+    start(_send(config, incoming, text, private)).result()
 
 
 async def _send(config: Config, incoming: Incoming, text: str, private: bool) -> None:

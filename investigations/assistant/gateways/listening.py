@@ -1,5 +1,6 @@
 """Keeping one connection open to each Buzz gateway's relay, in a thread of one worker."""
 
+import asyncio
 import logging
 import threading
 from datetime import timedelta
@@ -43,12 +44,16 @@ def _listen(gateway: Gateway) -> None:
     def go_on() -> bool:
         return timezone.now() - started < LIFE and unchanged.exists()
 
+    config = gateway.config()
+
+    async def listen() -> None:
+        work = buzz.listen(config, since, sync_to_async(partial(accept, gateway)), sync_to_async(go_on))
+        await asyncio.wrap_future(buzz.start(work))
+
     try:
         with exclusively(f"listen:{gateway.pk}") as held:
             if held:
-                async_to_sync(buzz.listen)(
-                    gateway.config(), since, sync_to_async(partial(accept, gateway)), sync_to_async(go_on)
-                )
+                async_to_sync(listen)()
     except SourceError as error:
         unchanged.update(error=str(error))
         logger.warning("The gateway %s is not listening: %s", gateway.pk, error)

@@ -1,10 +1,8 @@
 """Each chat platform's side of a gateway: it signs what people write, and takes the replies."""
 
-import asyncio
 import json
-import threading
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import count
 
@@ -150,7 +148,7 @@ class Buzz(Platform):
 
     def start(self, settings):
         self.bot, self.people = nostr.Keys.generate(), {number: nostr.Keys.generate() for number in (1, 2, 3)}
-        self.loop, self.seen, self.sent = self.enter_context(_event_loop()), set(), {}
+        self.seen, self.sent = set(), {}
         auth = nostr.LocalRelayBuilderNip42(mode=nostr.LocalRelayBuilderNip42Mode.WRITE)
         self.relay = nostr.LocalRelayBuilder().addr("127.0.0.1").nip42(auth).build()
         self.wait(self.relay.run())
@@ -169,7 +167,7 @@ class Buzz(Platform):
         return self
 
     def wait(self, work):
-        return asyncio.run_coroutine_threadsafe(work, self.loop).result(30)
+        return buzz.start(work).result(30)
 
     def signed(self, keys, kind, text, *tags):
         return nostr.EventBuilder(nostr.Kind(kind), text).tags([*map(nostr.Tag.parse, tags)]).finalize(keys)
@@ -211,14 +209,3 @@ class Buzz(Platform):
                             if opened
                             else Reply(event.content(), EVERYONE)
                         )
-
-
-@contextmanager
-def _event_loop():
-    loop = asyncio.new_event_loop()
-    thread = threading.Thread(target=loop.run_forever, daemon=True)
-    thread.start()
-    yield loop
-    loop.call_soon_threadsafe(loop.stop)
-    thread.join()
-    loop.close()

@@ -1,0 +1,76 @@
+import gzip
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from investigations.connectors.recording import Recording, RecordingError, RecordingTooLarge, files
+from investigations.connectors.tools.sources import Focus, Window
+
+AT = 1_741_097_100
+CASE = json.dumps({"alert_time": AT, "alert": {"service": "web", "summary": "Slow"}}, indent=1)
+HEADER = "timestamp,service,metric,value\n"
+SPANS = "trace_id,span_id,parent_id,service,operation,start,duration_ms\n"
+
+
+def opened(folder, name, content):
+    (folder / "case.json").write_text(CASE)
+    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return Recording(folder)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("metrics.csv", f"{HEADER}{AT},web,cpu,1.5\n"),
+        ("METRICS.CSV.gz", gzip.compress(f"{HEADER}{AT},web,cpu,1.5".encode())),
+        ("metrics.csv", f"\ufeffExport\r\n\r\nTimestamp;Service;Metric;Value\r\n;;;\r\n{AT};web;cpu;1,5\r\n"),
+        ("metrics.csv", "value\tmetric\tservice\ttimestamp\n1.5\tcpu\tweb\t2025-03-04 14:05:00\n"),
+        ("metrics.csv", f'{HEADER}"2025-03-04T15:05:00+01:00", web , cpu,1.5e0,\n'),
+    ],
+)
+def test_metrics_as_people_save_them(tmp_path, name, content):
+    window = Window(AT - 60, AT + 60)
+    [series] = opened(tmp_path, name, content).series(window, Focus(AT, window)).items
+    assert (series.service, series.metric, [*series.times], [*series.values]) == ("web", "cpu", [AT], [1.5])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("metrics.csv", "timestamp,service,value\n", "line 1: the header lacks metric"),
+        ("metrics.csv", f"{HEADER}\n{AT},web,cpu\n", "line 3: expected 4 fields"),
+        ("metrics.csv", f'{HEADER}{AT},web,cpu,"1,234"\n', "line 2: value is '1,234'"),
+        ("metrics.csv", f"{HEADER}04/03/2025,web,cpu,1\n", "line 2: timestamp is '04/03/2025'"),
+        ("metrics.csv", f"{HEADER}{AT}000,web,cpu,1\n", "line 2: .* Unix times are in seconds"),
+        ("metrics.csv", HEADER.encode() + b"1,caf\xe9,cpu,1\n", "line 2: not UTF-8"),
+        ("spans.csv", f"{SPANS}t,s,,web,GET,{AT},-1\n", "line 2: duration_ms"),
+        (
+            "logs.jsonl",
+            f'{{"timestamp": {AT}, "service": "web", "message": ""}}\n{{"time',
+            "line 2: not JSON",
+        ),
+        ("changes.jsonl", f'{{"timestamp": {AT}}}', "line 1: service is missing"),
+        ("logs.jsonl.gz", b"not packed", "cannot be read"),
+    ],
+)
+def test_a_malformed_file_is_named_with_its_line(tmp_path, name, content, message):
+    with pytest.raises(RecordingError, match=rf"^{name},? {message}"):
+        opened(tmp_path, name, content)
+
+
+def test_the_size_limit_counts_unpacked_bytes(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "MAX_BYTES", 10_000)
+    with pytest.raises(RecordingTooLarge):
+        opened(tmp_path, "logs.jsonl.gz", gzip.compress(b"\n" * 10_001))
+
+
+@given(st.sampled_from(["metrics.csv", "spans.csv", "logs.jsonl", "case.json"]), st.text(max_size=80))
+def test_any_text_is_read_or_refused_by_name(tmp_path_factory, name, text):
+    header = {"metrics.csv": HEADER, "spans.csv": SPANS}.get(name, "")
+    try:
+        outcome = opened(tmp_path_factory.mktemp("any"), name, header + text).service
+    except RecordingError as error:
+        outcome = str(error).partition(",")[0]
+    assert outcome in ("web", name)

@@ -1,0 +1,112 @@
+"""The built-in analyst on generated telemetry, under two sets of service and metric names."""
+
+import json
+import shutil
+
+import pytest
+
+from investigations.connectors.recording.generator import BOOKSHOP, FLEET, Fault, Scenario, write
+from investigations.pipeline.flows import investigate
+from investigations.reasoners.analyst import Analyst
+from investigations.reasoners.case import RecalledNote
+from investigations.verdict.answers import Check
+from investigations.verdict.lines import Flow
+from tests.investigations.outage import open_case
+
+TARGETS = [pytest.param(BOOKSHOP, "stock", id="bookshop"), pytest.param(FLEET, "Vehicles", id="fleet")]
+AXES = {
+    Fault.BAD_DEPLOY: "change",
+    Fault.BAD_SETTING: "configuration",
+    Fault.CPU: "capacity",
+    Fault.MEMORY: "capacity",
+    Fault.POOL: "capacity",
+    Fault.LOCK: "contention",
+    Fault.SLOW: "dependency",
+    Fault.FAILING: "dependency",
+    Fault.BAD_DATA: "data",
+    Fault.NETWORK: "infrastructure",
+    Fault.BAD_HOST: "infrastructure",
+}
+
+
+def run(folder, flow=Flow.DEFAULT, **guidance):
+    case, sources = open_case(folder, **guidance)
+    ending = investigate(case, sources, Analyst(), flow)
+    return ending.verdict, case.line(ending.verdict.line), case
+
+
+@pytest.fixture(scope="module")
+def starved(tmp_path_factory):
+    return write(
+        tmp_path_factory.mktemp("starved"), Scenario(BOOKSHOP, Fault.CPU, "stock", distractions=True)
+    )
+
+
+@pytest.mark.parametrize(("system", "service"), TARGETS)
+@pytest.mark.parametrize(("fault", "axis"), AXES.items())
+def test_each_axis_is_recognised_beside_an_innocent_deploy(tmp_path, system, service, fault, axis):
+    verdict, lead, _ = run(write(tmp_path, Scenario(system, fault, service, distractions=True)))
+    assert (verdict.outcome, lead.hypothesis.service, lead.hypothesis.axis) == ("root_cause", service, axis)
+
+
+@pytest.mark.parametrize(("system", "service"), TARGETS)
+@pytest.mark.parametrize("shape", ["step", "ramp", "spike", "flap", "steady_climb"])
+def test_each_shape_is_recognised(tmp_path, system, service, shape):
+    verdict, _, case = run(write(tmp_path, Scenario(system, Fault.SLOW, service, shape)))
+    assert (case.triage.shape, verdict.suspects[0]) == (shape, service)
+
+
+@pytest.mark.parametrize("flow", Flow)
+@pytest.mark.parametrize("system", [BOOKSHOP, FLEET], ids=["bookshop", "fleet"])
+def test_a_healthy_system_gets_no_cause(tmp_path, system, flow):
+    verdict, _, _ = run(write(tmp_path, Scenario(system, Fault.NONE, distractions=True)), flow)
+    assert verdict.outcome == "inconclusive"
+
+
+def test_a_misfiring_monitor_is_the_root_cause_in_six_stages_and_suspected_otherwise(tmp_path):
+    folder = write(tmp_path, Scenario(BOOKSHOP, Fault.MISFIRE))
+    found = [run(folder, flow) for flow in (Flow.SIX_STAGE, Flow.DEFAULT)]
+    assert [(verdict.outcome, lead.hypothesis.monitor_fault) for verdict, lead, _ in found] == [
+        ("root_cause", True),
+        ("best_effort", True),
+    ]
+
+
+def test_requests_that_end_early_with_no_error_are_found(tmp_path):
+    verdict, _, _ = run(write(tmp_path, Scenario(BOOKSHOP, Fault.SILENT, "payments")))
+    assert verdict.suspects[0] == "payments"
+
+
+def test_one_source_is_only_a_best_effort_and_what_is_missing_is_a_blind_spot(starved, tmp_path):
+    for name in ("case.json", "metrics.csv"):
+        shutil.copy(starved / name, tmp_path)
+    verdict, lead, case = run(tmp_path)
+    assert (verdict.outcome, lead.hypothesis.service) == ("best_effort", "stock")
+    assert [condition.name for condition in verdict.conditions if not condition.met] == ["two_sources"]
+    assert {spot.signal for spot in case.blind_spots} == {"logs", "traces", "changes"}
+
+
+def test_silence_outside_the_coverage_rules_nothing_out(starved, tmp_path):
+    shutil.copytree(starved, tmp_path, dirs_exist_ok=True)
+    manifest = json.loads((tmp_path / "case.json").read_text())
+    (tmp_path / "case.json").write_text(json.dumps(manifest | {"coverage": {"changes": [[0, 1]]}}))
+    _, _, case = run(tmp_path)
+    assert [spot.signal for spot in case.blind_spots] == ["changes"]
+    assert "change" in [gap.axis for gap in case.gaps]
+
+
+@pytest.mark.parametrize("flow", Flow)
+@pytest.mark.parametrize("wrong", ["storefront", "checkout", "covers", "no-such-service"])
+def test_a_wrong_suspect_is_tested_and_never_blamed(starved, wrong, flow):
+    verdict, lead, case = run(starved, flow, suspects=[wrong])
+    assert wrong in [line.hypothesis.service for line in case.lines]
+    assert (verdict.outcome, lead.hypothesis.service) == ("root_cause", "stock")
+
+
+@pytest.mark.parametrize("service", ["stock", "covers"])
+def test_a_notes_check_is_read_before_any_scan_and_decides_nothing(starved, service):
+    check = Check(service=service, signal="cpu_usage_percent", direction="up")
+    note = RecalledNote("n1", "CPU", "It runs out of CPU.", services=(service,), check=check, closeness=0.9)
+    verdict, _, case = run(starved, notes=[note])
+    assert [seen.request for seen in case.observations.values()][1].service == service
+    assert (verdict.outcome, verdict.suspects[0]) == ("root_cause", "stock")
