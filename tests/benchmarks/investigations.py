@@ -1,6 +1,6 @@
 """How often the analyst is right, and what it costs: python -m tests.benchmarks.investigations PATH
 
-PATH holds cases/ and answers.json, which gives each case's root_cause_service, or null if it is healthy.
+PATH holds cases/ and answers.json, which gives each case's root_cause_service, or "none" if it is healthy.
 Everything runs through `opslore investigate`, with memory off.
 """
 
@@ -23,21 +23,24 @@ CONCLUDED = ("root_cause", "best_effort")
 
 class Bench:
     def __init__(self, installation, folder):
-        self.installation, self.folder, self.teams = installation, folder, 0
+        self.installation, self.folder = installation, folder
         answers = json.loads((folder / "answers.json").read_text())
-        self.culprits = {case: answer.get("root_cause_service") for case, answer in sorted(answers.items())}
+        self.culprits = {case: answer["root_cause_service"] for case, answer in sorted(answers.items())}
+        self.culprits = {case: name if name != "none" else None for case, name in self.culprits.items()}
 
-    def run(self, cases, *options):
-        """In a new team, so that no earlier pass's conclusions guide this one."""
-        self.teams += 1
-        team = f"pass-{self.teams}"
+    def begin(self, team):
+        """Each pass has a new team, so that no earlier pass's conclusions guide it."""
+        self.team = team
         self.installation.run("team", "add", team)
         self.installation.run("team", "set", team, "memory=off")
+
+    def run(self, cases, *options):
         paths = [self.folder / "cases" / case for case in cases]
-        printed = self.installation.run("investigate", *paths, "--json", "--team", team, *options).stdout
+        printed = self.installation.run("investigate", *paths, "--json", "--team", self.team, *options).stdout
         return dict(zip(cases, map(json.loads, printed.splitlines()), strict=True))
 
     def accuracy(self, flow):
+        self.begin(flow)
         started = time.monotonic()
         self.results = self.run(list(self.culprits), "--flow", flow)
         seconds = time.monotonic() - started
@@ -65,6 +68,7 @@ class Bench:
 
     def misled(self, flow):
         """Names the most tempting wrong service: the best other suspect, or else the alerting one."""
+        self.begin(f"{flow}-misled")
         cases_by_decoy = {}
         for case, culprit in self.culprits.items():
             alerting = json.loads((self.folder / "cases" / case / "case.json").read_text())["alert"][

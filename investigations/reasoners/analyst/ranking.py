@@ -41,7 +41,7 @@ PASSED_UP: dict[S, frozenset[S]] = {
     S.LATENCY: frozenset({S.LATENCY, S.OWN_TIME, S.NETWORK_TIME}),
     S.CALL_LATENCY: frozenset({S.LATENCY, S.OWN_TIME, S.NETWORK_TIME}),
     S.SATURATION: frozenset({S.OWN_TIME, S.NETWORK_TIME}),
-    S.ERRORS: FAILURE,
+    S.ERRORS: FAILURE | {S.LATENCY, S.OWN_TIME, S.NETWORK_TIME},  # A caller fails when it stops waiting.
     S.ERROR_LOGS: FAILURE | {S.OWN_TIME, S.NETWORK_TIME},
     S.BROKEN_SEQUENCE: frozenset({S.ERRORS, S.FAILED_SPANS, S.OWN_TIME, S.NETWORK_TIME}),
     S.MISSING_CALLS: FAILURE | {S.OWN_TIME, S.NETWORK_TIME},
@@ -104,7 +104,7 @@ class Suspect:
 class Ranking:
     def __init__(self, picture: Picture) -> None:
         self.picture = picture
-        self._below: dict[str, dict[str, list[str]]] = {}
+        self._below: dict[str, set[str]] = {}
         self._sightings = [
             s for s in picture.sightings if s.anomaly.symptom != S.TRAFFIC or s.anomaly.direction == "up"
         ]
@@ -241,11 +241,29 @@ class Ranking:
                 best = (share, other)
         return best
 
-    def _dependencies(self, service: str) -> dict[str, list[str]]:
+    def _dependencies(self, service: str) -> set[str]:
         if service not in self._below:
-            self._below[service] = self.picture.paths_from(service)
-            del self._below[service][service]
+            known = self.picture.paths_from(service) if self.picture.callees else self._guessed_below(service)
+            self._below[service] = set(known) - {service}
         return self._below[service]
+
+    def _guessed_below(self, service: str) -> set[str]:
+        """With no call graph, the slow services that it may be waiting for.
+
+        A caller's time includes its callee's, so it is normally the slower of the two. The alerting service
+        may also call one that is slower for only some requests, and then suffers less than that one does.
+        """
+        slow = [s.anomaly for s in self._sightings if s.anomaly.symptom == S.LATENCY]
+        alerting = service == self.picture.facts.service
+        return {
+            other.service
+            for own in slow
+            for other in slow
+            if own.service == service
+            and own.signal == other.signal
+            and (ratio := (other.now - other.normal) / ((own.now - own.normal) or math.inf)) >= 0.4
+            and (other.normal < own.normal or (alerting and ratio > 1.2))
+        }
 
 
 def complaint(picture: Picture) -> frozenset[S] | None:

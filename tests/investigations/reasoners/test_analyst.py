@@ -11,7 +11,7 @@ from investigations.reasoners.analyst import Analyst
 from investigations.reasoners.case import RecalledNote
 from investigations.verdict.answers import Check
 from investigations.verdict.lines import Flow
-from tests.investigations.outage import open_case
+from tests.investigations.outage import open_case, write_outage
 
 TARGETS = [pytest.param(BOOKSHOP, "stock", id="bookshop"), pytest.param(FLEET, "Vehicles", id="fleet")]
 AXES = {
@@ -63,13 +63,21 @@ def test_a_healthy_system_gets_no_cause(tmp_path, system, flow):
     assert verdict.outcome == "inconclusive"
 
 
-def test_a_misfiring_monitor_is_the_root_cause_in_six_stages_and_suspected_otherwise(tmp_path):
-    folder = write(tmp_path, Scenario(BOOKSHOP, Fault.MISFIRE))
-    found = [run(folder, flow) for flow in (Flow.SIX_STAGE, Flow.DEFAULT)]
-    assert [(verdict.outcome, lead.hypothesis.monitor_fault) for verdict, lead, _ in found] == [
-        ("root_cause", True),
-        ("best_effort", True),
-    ]
+@pytest.mark.parametrize("flow", Flow)
+def test_a_misfiring_monitor_is_the_root_cause(tmp_path, flow):
+    verdict, lead, _ = run(write(tmp_path, Scenario(BOOKSHOP, Fault.MISFIRE)), flow)
+    assert (verdict.outcome, lead.hypothesis.monitor_fault) == ("root_cause", True)
+
+
+@pytest.mark.parametrize("alerting", ["web", "stock"])
+def test_with_no_call_graph_a_slow_caller_is_not_blamed_for_its_dependency(tmp_path, alerting):
+    write_outage(tmp_path, files=["metrics.csv"])
+    for name, edit in {
+        "metrics.csv": lambda text: "\n".join(row for row in text.splitlines() if "cpu" not in row),
+        "case.json": lambda text: text.replace("web", alerting),
+    }.items():
+        (tmp_path / name).write_text(edit((tmp_path / name).read_text()))
+    assert run(tmp_path)[0].suspects[0] == "stock"
 
 
 def test_requests_that_end_early_with_no_error_are_found(tmp_path):
@@ -88,6 +96,7 @@ def test_one_source_is_only_a_best_effort_and_what_is_missing_is_a_blind_spot(st
 
 def test_silence_outside_the_coverage_rules_nothing_out(starved, tmp_path):
     shutil.copytree(starved, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "changes.jsonl").write_text("")
     manifest = json.loads((tmp_path / "case.json").read_text())
     (tmp_path / "case.json").write_text(json.dumps(manifest | {"coverage": {"changes": [[0, 1]]}}))
     _, _, case = run(tmp_path)

@@ -124,7 +124,7 @@ def test_a_channel_is_read_only_if_allowed_and_the_retrospective_vetoes(
 
 def test_a_models_note_needs_verbatim_quotes_and_its_failure_is_reported(seed, model_server):
     model_server.always(Raw("", status=400))
-    with pytest.raises(CommandError, match="search.md"):
+    with pytest.raises(CommandError, match=r"search\.md"):
         seed()
     note = {"title": "Search leaks descriptors on empty results", "category": "known_failure_mode"}
     note["knowledge"] = "The search backend leaks a file descriptor whenever a query matches nothing."
