@@ -5,12 +5,11 @@ root_cause_service, fault_type and system.
 """
 
 import argparse
-import os
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-import django
+from tests.benchmarks.home import in_a_home
 
 
 def main():
@@ -25,16 +24,9 @@ def main():
 
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        home = options.home or scratch / "home"
-        os.environ |= {"OPSLORE_HOME": str(home), "DJANGO_SETTINGS_MODULE": "config.settings"}
-        for outside in ("DATABASE_URL", "REDIS_URL", "OPSLORE_MODEL"):
-            os.environ.pop(outside, None)
-        django.setup()
-        from config.runtime import schema, startup
+        stack.enter_context(in_a_home(options.home))
         from tests.benchmarks.learning import incidents, replays, tables
 
-        stack.enter_context(startup.services())
-        schema.migrate_if_needed()
         if options.recordings:
             stream = incidents.recorded(options.recordings, options.incidents)
         else:

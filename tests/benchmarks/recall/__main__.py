@@ -6,11 +6,10 @@ DATA_PATH holds notes.jsonl (id, title, knowledge) and queries.jsonl (text, labe
 import argparse
 import json
 import os
-import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-import django
+from tests.benchmarks.home import in_a_home
 
 PARTS = ("quality", "peers", "speed", "load", "exact", "pages", "import")
 
@@ -24,18 +23,11 @@ def main():
     options = parser.parse_args()
 
     with ExitStack() as stack:
-        home = options.home or stack.enter_context(tempfile.TemporaryDirectory())
-        os.environ |= {"OPSLORE_HOME": str(home), "DJANGO_SETTINGS_MODULE": "config.settings"}
-        for outside in ("DATABASE_URL", "REDIS_URL"):
-            os.environ.pop(outside, None)
-        django.setup()
-        from config.runtime import schema, startup
+        home = stack.enter_context(in_a_home(options.home))
         from tests.benchmarks.recall import database, quality, scale
         from tests.benchmarks.recall.bench import Bench
         from tests.processes import Installation
 
-        stack.enter_context(startup.services())
-        schema.migrate_if_needed()
         installation = stack.enter_context(Installation(home))
         notes, queries = (
             [json.loads(line) for line in (options.data / name).read_text().splitlines()]

@@ -1,0 +1,207 @@
+"""Every page and route, over the sample team: who may see it, what it changes, and what it costs."""
+
+import re
+from collections import Counter
+
+import pgtrigger
+import pytest
+from django.apps import apps
+from django.contrib.postgres.fields import ArrayField
+from django.core.management import call_command
+from django.db import connection, models, transaction
+from django.db.models import Value
+from django.db.models.functions import Concat, Left
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+from drf_spectacular.generators import SchemaGenerator
+
+from accounts.actors import Actor
+from accounts.admin.pages import PAGES
+from accounts.links import page_url
+from accounts.models import Team, User
+from config import demo
+from investigations.assistant.actions import issue_link_code, link_sender
+from memory.audit import redacting
+from memory.incidents.actions import set_privacy
+from memory.notes.models import NoteVersion
+from memory.personal.models import Memory
+from tests.database import snapshot
+from tests.factories import Api, make_member, make_team, make_token, signed_in
+
+MARKUP = "<x-evil a='\"'>{{ 1234|add:4321 }}"
+
+
+@pytest.fixture(scope="module")
+def sample(django_db_setup, django_db_blocker):
+    with django_db_blocker.unblock(), transaction.atomic():
+        user = User.objects.create_superuser("walker")
+        demo.load()
+        owner = Actor.person(Team.objects.get(slug=demo.SLUG), user)
+        make_token(owner, "read")
+        link_sender(owner.team, "slack", "T1", "U1", issue_link_code(owner))
+        yield owner
+        transaction.set_rollback(True)
+
+
+@pytest.fixture
+def owner(sample, db):
+    return sample
+
+
+def pages(owner, team=None):
+    """The address of each page, about one of the sample team's rows, under `team`."""
+    found = {}
+    for page in PAGES:
+        rows = []
+        if "<" in page.route:
+            own = {"person__team": owner.team} if page.model is Memory else {"team": owner.team}
+            rows = [page.model._base_manager.filter(**own).order_by("created_at").last().pk]
+        found[page.name] = page_url(team or owner.team, page.name, *rows)
+    return found
+
+
+def routes(owner):
+    """The method and path of each REST operation, about one of the sample team's rows where there is one."""
+    api = Api(owner, "read", "report", "review", "personal")
+    for template, operations in SchemaGenerator().get_schema(public=True)["paths"].items():
+        path = template.removeprefix("/api/v1/teams/{team}/").replace("{project}", "default")
+        if argument := re.search(r"\{(\w+)\}", path):
+            listed = api.get(
+                path[: argument.start()], {"status": "any"} if path.startswith("notes") else None
+            )
+            rows = listed.json().get("results") if listed.status_code == 200 else None
+            path = path.replace(argument[0], rows[0][argument[1]] if rows else "SAMPLE-7")
+        yield from ((method, path) for method in operations)
+
+
+def changed_since(before):
+    return {table for table, digest in snapshot().items() if before[table] != digest}
+
+
+def text_of(response):
+    return response.getvalue().decode(errors="replace")
+
+
+def test_every_page_opens_with_no_write_and_no_query_for_each_row(owner):
+    client = signed_in(owner)
+    urls = [*pages(owner).values(), "/admin/accounts/team/", "/admin/accounts/user/", "/api/docs/"]
+    urls += [f"/admin/accounts/team/{owner.team.pk}/change/", f"/admin/accounts/user/{owner.user.pk}/change/"]
+    before = snapshot()
+    for url in urls:
+        with CaptureQueriesContext(connection) as queries:
+            assert client.get(url).status_code in (200, 302, 405), url
+        shapes = Counter(re.sub(r"'[^']*'", "?", query["sql"]) for query in queries)
+        assert max(shapes.values()) <= 3, (url, shapes.most_common(1))
+    assert changed_since(before) == set()
+
+
+def test_no_get_over_the_api_writes(owner):
+    api, operations = Api(owner, "read", "report", "review", "personal"), list(routes(owner))
+    before = snapshot()
+    assert {api.get(path).status_code for method, path in operations if method == "get"} == {200, 404}
+    assert changed_since(before) == set()
+
+
+def test_an_outsider_finds_nothing_and_changes_nothing(owner):
+    stranger, seatless = make_member(make_team(), "owner"), make_member(owner.team, "admin", has_seat=False)
+    stranger.user.is_superuser = True
+    stranger.user.save()
+    here, at_home, operations = pages(owner), pages(owner, stranger.team), list(routes(owner))
+    outside, inside, api = signed_in(stranger), signed_in(seatless), Api(stranger, "read", "report", "review")
+    api.root = f"/api/v1/teams/{owner.team.slug}/"
+    before = snapshot()
+    for page in PAGES:
+        for method in ("get", "post"):
+            assert getattr(Client(), method)(here[page.name]).url.startswith("/admin/login/")
+            assert getattr(outside, method)(here[page.name]).status_code == 404, page.name
+            assert page.name == "home" or getattr(inside, method)(here[page.name]).status_code == 404, (
+                page.name
+            )
+            if "<" in page.route:
+                assert getattr(outside, method)(at_home[page.name]).status_code in (404, 405), page.name
+    for method, path in operations:
+        assert api.client.generic(method, api.root + path).status_code == 404, path
+        assert Client().generic(method, api.root + path).status_code == 401, path
+    assert changed_since(before) == set()
+
+
+def test_a_viewer_changes_nothing_of_the_teams(owner):
+    auditor = make_member(owner.team, "auditor")
+    client, api, urls, operations = (
+        signed_in(auditor),
+        Api(auditor, "read"),
+        pages(owner),
+        list(routes(owner)),
+    )
+    # Reading the log out is itself logged, and a link code is the viewer's own.
+    own = ("audit_export", "audit_verify", "chat_accounts", "try_recall")
+    seen = NoteVersion.objects.filter(status="proposed").first().as_seen
+    before = snapshot()
+    for name in urls.keys() - own:
+        response = client.post(urls[name], {"action": "activate", "seen": seen, "privacy": "private"})
+        assert response.status_code in (403, 404, 405), name
+    for method, path in operations:
+        if method != "get" and path != "recall/":
+            assert api.send(method, path).status_code == 403, path
+    assert changed_since(before) == set()
+
+
+def test_a_private_incidents_notes_are_on_no_page_or_route(owner):
+    client, api = signed_in(owner), Api(owner, "read", "report", "review")
+    notes = NoteVersion.objects.filter(document__isnull=False)
+    urls = [
+        *pages(owner).values(),
+        *(page_url(owner.team, name, notes[0].note_id) for name in ("note", "note_history")),
+    ]
+    paths = ["notes/?status=any", *(path for method, path in routes(owner) if method == "get")]
+
+    def places():
+        replies = {url: client.get(url) for url in urls} | {path: api.get(path) for path in paths}
+        replies["recall"] = api.post("recall/", {"text": notes[0].title, "limit": 50})
+        replies["export"] = client.post(page_url(owner.team, "audit_export"), {"format": "csv"})
+        texts = {place: text_of(reply) for place, reply in replies.items()}
+        return {place for place, text in texts.items() if any(note.title in text for note in notes)}
+
+    assert len(places()) >= 8
+    set_privacy(owner, notes[0].incident, private=True)
+    assert places() == set()
+
+
+def test_markup_in_every_text_field_stays_text(owner, monkeypatch):
+    urls = pages(owner)
+    monkeypatch.setattr(redacting, "REDACTED", f"payments{MARKUP}")
+    redacting.redact(owner, "payments", "To put markup into JSON too")
+    guards = [uri for uri, _ in pgtrigger.registry._registry.items() if "keep" in uri]
+    with pgtrigger.ignore(*guards):
+        for model in apps.get_models():
+            fields = [
+                *redacting._word_fields(model),
+                *(Memory._meta.get_field(name) for name in ("description", "body") if model is Memory),
+            ]
+            for field in fields:
+                if field.name in ("url", "address"):
+                    value = Value("javascript:alert(1)")
+                elif isinstance(field, ArrayField):
+                    value = [MARKUP]
+                elif isinstance(field, models.JSONField) or field.name == "conditions":
+                    continue
+                else:
+                    value = Left(
+                        Concat(Value(MARKUP), field.name, output_field=field), field.max_length or 10**6
+                    )
+                model._base_manager.update(**{field.name: value})
+    client, showing = signed_in(owner), 0
+    for name, url in urls.items():
+        response = client.get(url)
+        assert response.status_code in (200, 302, 405), name
+        if "html" in response.get("Content-Type", ""):
+            assert not re.search(
+                r"<x-evil|5555\b[^-]|href=.javascript", re.sub(r"[0-9a-f-]{36,}", "", response.text)
+            ), name
+            showing += "&lt;x-evil" in response.text
+    assert showing > 45
+
+
+def test_the_api_describes_itself_without_a_warning(tmp_path):
+    call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yaml")
+    assert "/recall/" in (tmp_path / "schema.yaml").read_text()
