@@ -23,6 +23,7 @@ SPECTACULAR_SETTINGS = {
     "TITLE": "Opslore",
     "DESCRIPTION": "Governed memory for incident investigations.",
     "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
     "SCHEMA_PATH_PREFIX": r"/api/v1/teams/\{team\}",
     "COMPONENT_SPLIT_REQUEST": True,
     "SERVE_INCLUDE_SCHEMA": False,

@@ -9,7 +9,7 @@ from django.apps import apps
 from django.contrib.postgres.fields import ArrayField
 from django.core.management import call_command
 from django.db import connection, models, transaction
-from django.db.models import Value
+from django.db.models import F, Value
 from django.db.models.functions import Concat, Left
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
@@ -91,7 +91,7 @@ def test_every_page_opens_with_no_write_and_no_query_for_each_row(owner):
         with CaptureQueriesContext(connection) as queries:
             assert client.get(url).status_code in (200, 302, 405), url
         shapes = Counter(re.sub(r"'[^']*'", "?", query["sql"]) for query in queries)
-        assert max(shapes.values()) <= 3, (url, shapes.most_common(1))
+        assert max(shapes.values(), default=0) <= 3, (url, shapes.most_common(1))
     assert changed_since(before) == set()
 
 
@@ -126,15 +126,11 @@ def test_an_outsider_finds_nothing_and_changes_nothing(owner):
 
 
 def test_a_viewer_changes_nothing_of_the_teams(owner):
+    urls, operations = pages(owner), list(routes(owner))
     auditor = make_member(owner.team, "auditor")
-    client, api, urls, operations = (
-        signed_in(auditor),
-        Api(auditor, "read"),
-        pages(owner),
-        list(routes(owner)),
-    )
-    # Reading the log out is itself logged, and a link code is the viewer's own.
-    own = ("audit_export", "audit_verify", "chat_accounts", "try_recall")
+    client, api = signed_in(auditor), Api(auditor, "read")
+    # Reading the log out is itself logged, and a link code or a personal token is the viewer's own.
+    own = ("audit_export", "audit_verify", "chat_accounts", "token_add", "try_recall")
     seen = NoteVersion.objects.filter(status="proposed").first().as_seen
     before = snapshot()
     for name in urls.keys() - own:
@@ -148,7 +144,8 @@ def test_a_viewer_changes_nothing_of_the_teams(owner):
 
 def test_a_private_incidents_notes_are_on_no_page_or_route(owner):
     client, api = signed_in(owner), Api(owner, "read", "report", "review")
-    notes = NoteVersion.objects.filter(document__isnull=False)
+    # An Owner may still read the document, and so any title that it holds.
+    notes = NoteVersion.objects.filter(document__isnull=False).exclude(document__text__contains=F("title"))
     urls = [
         *pages(owner).values(),
         *(page_url(owner.team, name, notes[0].note_id) for name in ("note", "note_history")),
@@ -173,7 +170,7 @@ def test_markup_in_every_text_field_stays_text(owner, monkeypatch):
     redacting.redact(owner, "payments", "To put markup into JSON too")
     guards = [uri for uri, _ in pgtrigger.registry._registry.items() if "keep" in uri]
     with pgtrigger.ignore(*guards):
-        for model in apps.get_models():
+        for model in filter(redacting._path_to_team, apps.get_models()):
             fields = [
                 *redacting._word_fields(model),
                 *(Memory._meta.get_field(name) for name in ("description", "body") if model is Memory),

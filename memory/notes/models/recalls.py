@@ -1,7 +1,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 from uuid import UUID
 
 from django.db import models
@@ -9,6 +9,7 @@ from django.db.models import Count, Q
 
 from accounts.actors import Actor
 from accounts.models import TeamOwned, TeamQuerySet
+from accounts.prepared import Prepared, is_among
 from memory.incidents.models import is_public
 from memory.notes.models.notes import Note, NoteVersion, is_shown
 
@@ -57,12 +58,12 @@ class TrackRecord:
     harmed: int = 0
 
 
-def track_records(note_ids: Iterable[UUID]) -> defaultdict[UUID, TrackRecord]:
-    """Each lineage's record, in one query. A note that was never recalled reads as all zeros."""
+@Prepared
+def _counts() -> models.QuerySet[Recall, Any]:
     stands = Q(run__is_void=False)
-    rows = (
+    return (
         Recall.objects.counted()
-        .filter(note__in=list(note_ids))
+        .filter(is_among("note", 1))
         .values_list("note")
         .annotate(
             recalled=Count("pk"),
@@ -70,4 +71,8 @@ def track_records(note_ids: Iterable[UUID]) -> defaultdict[UUID, TrackRecord]:
             harmed=Count("pk", filter=stands & Q(verdict__in=HARMED)),
         )
     )
-    return defaultdict(TrackRecord, {note: TrackRecord(*counts) for note, *counts in rows})
+
+
+def track_records(note_ids: Iterable[UUID]) -> defaultdict[UUID, TrackRecord]:
+    """Each lineage's record, in one query. A note that was never recalled reads as all zeros."""
+    return defaultdict(TrackRecord, {note: TrackRecord(*counts) for note, *counts in _counts(list(note_ids))})

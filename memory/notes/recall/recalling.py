@@ -6,11 +6,13 @@ from typing import Any
 from uuid import UUID
 
 import numpy as np
+from django.db.models import QuerySet
 
 from accounts.actors import Actor
 from accounts.errors import Invalid, TooLarge
+from accounts.prepared import Prepared, argument, columns, instance, is_among
 from accounts.rules import Perm
-from memory.notes.models import NoteVersion, Recall, TrackRecord, track_records
+from memory.notes.models import Note, NoteVersion, Recall, TrackRecord, track_records
 from memory.notes.recall import rules
 from memory.notes.recall.team_index import TeamIndex, current_index
 from memory.notes.rules import Status
@@ -199,9 +201,20 @@ class _Scored:
         }
 
 
+@Prepared
+def _active_versions() -> QuerySet[NoteVersion, Any]:
+    """Which Active notes are visible depends on the team alone."""
+    visible = NoteVersion.objects.visible_to(Actor.system(argument(1))).active()
+    return visible.filter(is_among("pk", 2)).values_list(*columns(NoteVersion), *columns(Note, "note"))
+
+
 def _read_back(actor: Actor, fits: dict[UUID, Fit]) -> list[Recalled]:
     """PostgreSQL has the last word on status and privacy."""
-    versions = NoteVersion.objects.visible_to(actor).active().select_related("note").in_bulk(fits)
+    versions = {}
+    for row in map(iter, _active_versions(actor.team.pk, list(fits))):
+        version = instance(NoteVersion, row)
+        version.note = instance(Note, row)
+        versions[version.pk] = version
     records = track_records(version.note_id for version in versions.values())
     return [
         Recalled(versions[pk], fit, records[versions[pk].note_id])

@@ -15,8 +15,9 @@ from pathlib import Path
 import numpy as np
 from django.core.management import call_command
 from django.db.models import Sum
+from django.db.models.functions import Cast
 from pgvector import HalfVector
-from pgvector.django import MaxInnerProduct
+from pgvector.django import MaxInnerProduct, VectorField
 
 from accounts.links import page_url
 from memory.notes.models import NoteVersion, track_records
@@ -156,7 +157,8 @@ class ExactSearch:
         self.postings.add(wordings)
         records = track_records(self.notes)
         self.bonus = np.array([rules.track_record_bonus(**vars(records[note])) for note in self.notes])
-        total = self.versions.aggregate(total=Sum("index_entry__vector"))["total"]
+        # Summed at half precision, thousands of vectors would lose most of their digits.
+        total = self.versions.aggregate(total=Sum(Cast("index_entry__vector", VectorField())))["total"]
         self.mean = np.array(total) / (len(self.notes) + ranking.CENTRING_PRIOR)
 
     def distances(self, vector):
