@@ -1,5 +1,6 @@
 """A team's pages. Each knows its actor, answers outsiders with 404, and changes state only on POST."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -167,12 +168,20 @@ class ListPage(Page):
         if self.filterset_class:
             filterset = self.filterset_class(self.request.GET, queryset, request=self.request)
             queryset = filterset.qs if filterset.is_valid() else queryset.none()
-        page = Paginator(queryset, self.page_size).get_page(self.request.GET.get("page"))
+        is_filtered = bool(filterset and filterset.form.has_changed())
+        paginator, number = Paginator(queryset, self.page_size), self.request.GET.get("page", "")
+        most = None
+        if is_filtered:
+            # Counting every match of a common word would take far longer than showing a page of them.
+            most = (int(number) + 9 if re.fullmatch(r"[0-9]{1,9}", number) else 10) * self.page_size
+            paginator.count = queryset.order_by()[: most + 1].count()
+        page = paginator.get_page(number)
         return super().get_context_data(
             page=page,
+            more_than=most if most and paginator.count > most else None,
             rows=self.get_rows(list(page)),
             filter=filterset,
-            is_filtered=bool(filterset and filterset.form.has_changed()),
+            is_filtered=is_filtered,
             **kwargs,
         )
 

@@ -4,9 +4,10 @@ from typing import Any
 
 import django_filters
 from django import forms
-from django.db.models import Q
+from django.db.models import Q, Value
+from django.db.models.functions import Upper
 
-from memory.notes.models.notes import VersionQuerySet
+from memory.notes.models.notes import SEARCHED, VersionQuerySet
 from memory.notes.rules import GENERAL, Category, Origin, Status, normalise_category
 
 CURRENT_STATUSES = [choice for choice in Status.choices if choice[0] != Status.SUPERSEDED]
@@ -25,8 +26,9 @@ class NoteFilter(django_filters.FilterSet):
     service = django_filters.CharFilter(label="Service", method="about_service")
 
     def search(self, versions: VersionQuerySet, name: str, text: str) -> Any:
+        versions = versions.alias(searched=SEARCHED)
         for word in text.split():
-            found = Q(title__icontains=word) | Q(knowledge__icontains=word) | Q(category__icontains=word)
+            found = Q(searched__contains=Upper(Value(word)))
             versions = versions.filter(found | Q(category=GENERAL) if word.casefold() == "general" else found)
         return versions
 

@@ -2,9 +2,10 @@ from typing import ClassVar, Self
 
 import pgtrigger
 from django.contrib.postgres.fields import ArrayField
-from django.contrib.postgres.indexes import HashIndex
+from django.contrib.postgres.indexes import GinIndex, HashIndex, OpClass
 from django.db import models
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, Value
+from django.db.models.functions import Concat, Upper
 from django.utils import timezone
 from simple_history.models import HistoricalRecords
 
@@ -34,6 +35,12 @@ CONTENT_FIELDS = (
     "document",
     "run",
     "source_label",
+)
+
+
+# What the list's search looks in. A query must use this very expression to use its index.
+SEARCHED = Upper(
+    Concat("title", Value(" "), "knowledge", Value(" "), "category", output_field=models.TextField())
 )
 
 
@@ -135,6 +142,11 @@ class NoteVersion(Sealed, AboutSubject):
                 fields=["team", "-created_at"],
                 condition=~Q(status=Status.SUPERSEDED),
                 name="current_versions",
+            ),
+            GinIndex(
+                OpClass(SEARCHED, "gin_trgm_ops"),
+                condition=~Q(status=Status.SUPERSEDED),
+                name="versions_by_words",
             ),
         ]
         triggers = [

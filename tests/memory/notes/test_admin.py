@@ -4,6 +4,7 @@ from accounts.actions.teams import set_switches
 from accounts.actors import Actor
 from accounts.links import page_url
 from memory.notes import actions
+from memory.notes.admin.browsing import NoteList
 from memory.notes.models import NoteVersion, ReviewRequest
 from tests.factories import make_note, signed_in
 
@@ -72,3 +73,17 @@ def test_the_list_says_when_recall_is_off(team, client):
     assert "switch is off" not in client.get(page_url(team, "notes")).text
     set_switches(Actor.operator(team), {"memory": False})
     assert "<strong>memory</strong> switch is off" in client.get(page_url(team, "notes")).text
+
+
+def test_search_takes_words_as_text_and_counts_only_so_far(team, member, monkeypatch):
+    monkeypatch.setattr(NoteList, "page_size", 1)
+    for number in range(12):
+        make_note(team, f"Große pool_{number} is at 100%")
+    make_note(team, "poolx0 is at 1000")
+
+    def shown(**query):
+        return signed_in(member).get(page_url(team, "notes"), query).text
+
+    assert "1–1 of more than 10" in shown(q="große 100%")
+    assert "12–12 of 12" in shown(q="100%", page=12)
+    assert "1–1 of 1<" in shown(q="POOL_0")
