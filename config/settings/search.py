@@ -1,4 +1,9 @@
+import os
+
 import environ
+
+# Read when NumPy loads. Its helper threads spin after each product, which halves recall under load.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 _env = environ.Env()
 
