@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from functools import partial
 from uuid import UUID
@@ -28,14 +29,15 @@ def pack_version(version: NoteVersion) -> bytes:
     return pack(rules.wording(version.title, version.knowledge, version.category), tags)
 
 
-def index_versions(versions: Sequence[NoteVersion]) -> None:
+def index_versions(versions: Sequence[NoteVersion], *, threads: int = 1) -> None:
     """Make these versions findable by meaning. With the model down they get no vector until a sweep.
 
     Wording needs no call: a version is found by it from the moment its row exists.
     """
-    embedder = available_embedder()
+    with ThreadPoolExecutor(threads) as pool:
+        entries = list(pool.map(partial(_entry, embedder=available_embedder()), versions))
     for team in {version.team for version in versions}:
-        _store(team, [_entry(version, embedder) for version in versions if version.team_id == team.pk])
+        _store(team, [entry for entry in entries if entry.team_id == team.pk])
 
 
 def reindex(team: Team, version_ids: Iterable[UUID]) -> None:

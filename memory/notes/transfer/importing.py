@@ -22,6 +22,7 @@ from memory.notes.transfer.cells import SCOPE, split_names
 from memory.notes.transfer.reading import Row
 
 _BATCH = 200
+_THREADS = 2
 
 
 class Result(StrEnum):
@@ -77,7 +78,7 @@ def _load(actor: Actor, candidates: list[_Candidate]) -> list[Outcome]:
         }
         if chosen:
             change_statuses(actor, Action.ACTIVATE, chosen, reason="Activated on import.")
-    index_versions(versions)
+    index_versions(versions, threads=_THREADS)
     return outcomes + [
         Outcome(one.line, Result.ACTIVATED if one.may_activate else Result.PROPOSED) for one in new
     ]
