@@ -54,7 +54,9 @@ def _count_request(token: Token) -> None:
     key = f"opslore:requests:{token.pk}:{minute}"
     try:
         commands = _broker(settings.REDIS_URL).pipeline(transaction=False)
-        count, _ = commands.incr(key).expire(key, 120).execute()
+        commands.incr(key)
+        commands.expire(key, 120)
+        count, _ = commands.execute()
     except RedisError as error:
         # Recall must keep answering while the broker is down.
         logger.debug("Request not counted: %s", error)

@@ -1,5 +1,6 @@
 """The recording connector."""
 
+import unicodedata
 import zlib
 from array import array
 from collections import defaultdict
@@ -45,6 +46,7 @@ class Recording:
         self._changes: list[Change] = []
         if path := self._paths.get("metrics"):
             self._series = _read_series(path, self._kept("metrics"))
+            self.service = _as_spelled(self.service, {series.service for series in self._series})
         if path := self._paths.get("logs"):
             start, end = self._kept("logs")
             lines = (line for line in files.json_rows(path, rows.log_line) if start <= line.time <= end)
@@ -115,11 +117,30 @@ def _locate(folder: Path) -> tuple[Path, dict[str, Path]]:
     return case_path, paths
 
 
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+
+
+def _as_spelled(name: str, known: set[str]) -> str:
+    alike = [other for other in known if _folded(other) == _folded(name)]
+    return alike[0] if len(alike) == 1 else name
+
+
+def _join_spellings(points: dict[tuple[str, str, str], "array[float]"]) -> None:
+    """`Web` and `web` are one series typed two ways, unless both have a value for the same moment."""
+    usual: dict[tuple[str, ...], tuple[str, str, str]] = {}
+    for key in sorted(points, key=lambda key: -len(points[key])):
+        first = usual.setdefault(tuple(map(_folded, key)), key)
+        if first != key and set(points[first][::2]).isdisjoint(points[key][::2]):
+            points[first].extend(points.pop(key))
+
+
 def _read_series(path: Path, kept: Window) -> list[Series]:
     points: defaultdict[tuple[str, str, str], array[float]] = defaultdict(lambda: array("d"))
     for key, time, value in files.csv_rows(path, rows.METRIC_COLUMNS, rows.metric_point):
         if kept.start <= time <= kept.end:
             points[key].extend((time, value))
+    _join_spellings(points)
     found = []
     for service, metric, instance in sorted(points):
         pairs = np.frombuffer(points.pop((service, metric, instance))).reshape(-1, 2)

@@ -91,8 +91,11 @@ def signal_of(check: Check) -> str:
     return "traces" if check.signal in IN_SPANS else "logs" if check.signal in IN_LOGS else "metrics"
 
 
-def request_for(check: Check) -> Request:
-    return inspection(signal_of(check), check.service, check.signal)
+def request_for(check: Check, picture: Picture) -> Request:
+    """An inspection of the service that has already shown the check's signal serves again, at no cost."""
+    whole = inspection(signal_of(check), check.service)
+    shown = (a.signal for seen in picture.surveys if seen.request == whole for a in seen.result.anomalies)
+    return whole if check.signal in shown else inspection(signal_of(check), check.service, check.signal)
 
 
 def confirming(check: Check, ranking: Ranking) -> Clue | None:
@@ -105,7 +108,8 @@ def confirming(check: Check, ranking: Ranking) -> Clue | None:
 
 
 def ran(note: RecalledNote, picture: Picture) -> bool:
-    return note.check is not None and any(seen.request == request_for(note.check) for seen in picture.surveys)
+    made = [seen.request for seen in picture.surveys]
+    return note.check is not None and request_for(note.check, picture) in made
 
 
 def foretelling(suspect: Suspect, ranking: Ranking) -> RecalledNote | None:

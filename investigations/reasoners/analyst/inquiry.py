@@ -38,7 +38,7 @@ def _read(case: Case, hypothesis: Hypothesis, tools: Tools) -> str | None:
     note = next((note for note in case.guidance.notes if note.id == hypothesis.note), None)
     fitting = [d for d in axes.diagnoses(suspect, picture) if d.axis == hypothesis.axis]
     if note and note.check:
-        decisive = hints.request_for(note.check)
+        decisive = hints.request_for(note.check, picture)
     elif fitting:
         decisive = _opening(fitting[0].clue.sighting.signal, service, picture)
     else:

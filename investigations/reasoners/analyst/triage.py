@@ -18,7 +18,7 @@ def survey(case: Case, tools: Tools) -> Ranking:
             tools.read(inspection(signal, service))
     checks = (note.check for note in case.guidance.notes if note.check)
     if first := next((check for check in checks if hints.signal_of(check) in tools.signals), None):
-        tools.read(hints.request_for(first))
+        tools.read(hints.request_for(first, Picture(case)))
     recalled = ""
     for signal in (*SCANS, ""):
         known, recalled = _known_fault(case, tools, recalled)
@@ -51,7 +51,7 @@ def _known_fault(case: Case, tools: Tools, recalled: str) -> tuple[str | None, s
     note = hints.foretelling(lead, ranking)
     if note is None or note.check is None:
         return None, text
-    tools.read(hints.request_for(note.check))
+    tools.read(hints.request_for(note.check, ranking.picture))
     return lead.service, text
 
 

@@ -55,7 +55,7 @@ def _save(
         raise Invalid.field("name", "Another skill has this name.")
     holders = ids_of(agents, Agent.objects.visible_to(actor), "this team")
     skill.save()
-    skill.agents.set(holders)
+    skill.agents.set(Agent.objects.filter(pk__in=holders))
     if current is None or current.text != text:
         number = current.number + 1 if current else 1
         current = skill.versions.create(team=actor.team, number=number, text=text, **actor.attribution())

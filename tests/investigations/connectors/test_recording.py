@@ -74,3 +74,15 @@ def test_any_text_is_read_or_refused_by_name(tmp_path_factory, name, text):
     except RecordingError as error:
         outcome = str(error).partition(",")[0]
     assert outcome in ("web", name)
+
+
+@pytest.mark.parametrize(
+    ("moment", "services", "alerting"), [(AT + 2, ["Web"], "Web"), (AT, ["WEB", "Web"], "web")]
+)
+def test_two_spellings_are_one_service_unless_both_report_at_once(tmp_path, moment, services, alerting):
+    recording = opened(
+        tmp_path, "metrics.csv", f"{HEADER}{AT},Web,cpu,1\n{AT + 1},Web,cpu,1\n{moment},WEB,cpu,1\n"
+    )
+    window = Window(AT - 60, AT + 60)
+    assert [series.service for series in recording.series(window, Focus(AT, window)).items] == services
+    assert recording.service == alerting
