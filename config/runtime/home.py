@@ -67,6 +67,14 @@ class Home:
             raise CannotRun(f"{outer} must be a folder that only this user can enter. Remove it.")
         return private_folder(self.sockets)
 
+    def remember_address(self, url: str) -> None:
+        """Where the server last listened, for the links that other commands print."""
+        (self.folder("run") / "address").write_text(url)
+
+    def last_address(self) -> str:
+        path = self.path / "run" / "address"
+        return path.read_text() if path.exists() else ""
+
     def key(self, name: str, *, size: int) -> str:
         """The named key, generated on first use: `size` random bytes in Fernet's spelling."""
         path = self.folder("keys") / name

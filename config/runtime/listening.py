@@ -8,6 +8,7 @@ from argparse import ArgumentParser
 from django.conf import settings
 
 from config.runtime.errors import CannotRun
+from config.runtime.home import Home
 
 EVERY_ADDRESS = {"0.0.0.0", "::"}
 
@@ -39,6 +40,7 @@ def adopt_address(host: str, listener: socket.socket) -> str:
     if not os.environ.get("OPSLORE_BASE_URL"):
         os.environ["OPSLORE_BASE_URL"] = settings.BASE_URL = url
         settings.ALLOWED_HOSTS.append(name)
+        Home.from_environment().remember_address(url)
         if host in EVERY_ADDRESS and not os.environ.get("OPSLORE_ALLOWED_HOSTS"):
             # Asked to serve the network under no stated name, we cannot know which names people will use.
             os.environ["OPSLORE_ALLOWED_HOSTS"] = "*"

@@ -43,7 +43,9 @@ DEBUG = env.bool("OPSLORE_DEBUG", default=False)
 SECRET_KEY = env.str("OPSLORE_SECRET_KEY", default="") or home.key("secret", size=48)
 CREDENTIALS_KEY = env.str("OPSLORE_CREDENTIALS_KEY", default="") or home.key("credentials", size=32)
 
-BASE_URL = (url("OPSLORE_BASE_URL", "http", "https") or "http://127.0.0.1:8000").rstrip("/")
+BASE_URL = (
+    url("OPSLORE_BASE_URL", "http", "https") or home.last_address() or "http://127.0.0.1:8000"
+).rstrip("/")
 ALLOWED_HOSTS = [
     "localhost",
     "127.0.0.1",

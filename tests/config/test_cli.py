@@ -77,3 +77,9 @@ def test_a_wrong_setting_is_named(tmp_path):
 def test_an_https_address_passes_the_deployment_checks(tmp_path):
     behind_proxy = Installation(tmp_path, OPSLORE_BASE_URL="https://opslore.example.com")
     assert "no issues" in behind_proxy.run("check", "--deploy", "--fail-level", "WARNING").stdout
+
+
+@pytest.mark.stack
+def test_a_command_links_to_the_port_that_up_listens_on(installation, tmp_path):
+    (tmp_path / "quiet.md").write_text("Nothing happened.")
+    assert f"{installation.url}/admin/" in installation.run("seed", tmp_path / "quiet.md").stdout
