@@ -23,6 +23,7 @@ from memory.screening import redact_json
 RUN_TASK = "pipeline.run"
 FINISHED_TASK = "investigations.intake.tasks.notify_finished"
 ATTEMPTS = 2
+LOST_TWICE = "Its worker stopped answering, and so did the one that took over. Rerun it."
 ENDS_AS = {Outcome.FAILED: State.FAILED, Outcome.CANCELLED: State.CANCELLED}
 
 
@@ -80,8 +81,7 @@ def sweep() -> None:
         rows = Investigation.objects.unfinished().filter(lapsed | stuck)
         for investigation in rows.select_for_update(no_key=True, skip_locked=True):
             if investigation.state == State.RUNNING and investigation.attempt >= ATTEMPTS:
-                why = "Its worker stopped answering, and so did the one that took over. Rerun it."
-                cut_short(investigation, Outcome.FAILED, why)
+                cut_short(investigation, Outcome.FAILED, LOST_TWICE)
             else:
                 Investigation.objects.filter(pk=investigation.pk).update(state=State.QUEUED, stage="")
                 _send([investigation.pk])

@@ -92,6 +92,11 @@ def unfinished(api, traffic):
     return waiting + running
 
 
+def lost_twice(investigation):
+    """A run that is killed on both of its attempts is meant to end as Failed."""
+    return "so did the one that took over" in investigation["summary"]
+
+
 def audit(cluster, traffic):
     """Everything that went wrong, as a count for each kind of fault."""
     api, notes = cluster.api, cluster.notes
@@ -111,7 +116,9 @@ def audit(cluster, traffic):
         "actions not stored once": abs(events["quarantined"] + events["reactivated"] - len(traffic.actions)),
         "alerts not stored once": sum(stored_alerts[name] != 1 for name in traffic.alerts),
         "alerts not investigated once": sum(investigated[alert["key"]] != 1 for alert in alerts),
-        "investigations failed": sum(each["state"] == "failed" for each in investigations),
+        "investigations failed": [
+            each["summary"] for each in investigations if each["state"] == "failed" and not lost_twice(each)
+        ],
         "findings not done": sum(api.get(f"findings/{run}/")["state"] != "done" for run in traffic.findings),
         "withdrawn notes recalled": len(traffic.leaks()),
         "audit chains broken": cluster.installation.run("audit", "verify", check=False).returncode,
@@ -156,6 +163,7 @@ def run(folder, kills, seconds_between, redis_server=None):
                     span.note in guarded for span in traffic.returned
                 ),
             },
+            "runs killed twice": sum(map(lost_twice, cluster.api.list("investigations/"))),
             "retries": cluster.api.retries,
             "seconds to drain": round(time.monotonic() - stopped),
             "faults": audit(cluster, traffic),

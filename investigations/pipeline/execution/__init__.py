@@ -3,6 +3,7 @@
 import logging
 
 from django.conf import settings
+from django.db import InterfaceError, OperationalError
 
 from accounts.errors import Refusal
 from investigations.pipeline import flows
@@ -36,6 +37,10 @@ def execute(investigation: Investigation, recording: object | None = None) -> No
             ending = None
         except Refusal as refusal:
             ending = _failure(refusal.detail)
+        except (OperationalError, InterfaceError) as error:
+            # The sweep starts it again, as it would had the worker died.
+            logger.warning("Investigation %s lost the database: %s", investigation.pk, error)
+            return
         except Exception:
             logger.exception("Investigation %s failed", investigation.pk)
             ending = _failure("It stopped on a fault in Opslore. The worker's log has the details.")

@@ -3,10 +3,11 @@
 from datetime import timedelta
 
 import pytest
+from django.db import OperationalError
 from django.utils import timezone
 
 from accounts.actors import Actor
-from investigations.pipeline import actions, queue
+from investigations.pipeline import actions, execution, queue
 from investigations.pipeline.execution import execute
 from investigations.pipeline.models import Investigation, State
 from investigations.pipeline.recordings import open_recording
@@ -110,3 +111,13 @@ def test_on_a_real_worker_cancel_works_mid_stage_and_a_killed_run_resumes(start_
     start_worker()
     wait_for(lambda: fresh(killed).is_finished)
     assert (fresh(killed).outcome, fresh(killed).attempt) == ("root_cause", 2)
+
+
+def test_a_run_that_loses_the_database_waits_for_the_sweep_and_does_not_fail(
+    operator, finished, work, monkeypatch
+):
+    def lose_it(*arguments):
+        raise OperationalError
+
+    monkeypatch.setattr(execution, "gather", lose_it)
+    assert work(actions.rerun_investigation(operator, finished.pk)).state == "running"
