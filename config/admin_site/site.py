@@ -1,5 +1,7 @@
 from typing import Any
 
+from csp.decorators import csp_update
+from django.contrib.admin import ModelAdmin
 from django.contrib.auth import views as auth_views
 from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.messages.views import SuccessMessageMixin
@@ -31,6 +33,12 @@ class OpsloreAdminSite(UnfoldAdminSite):
     def has_permission(self, request: HttpRequest) -> bool:
         """Anyone may sign in. What they then see depends on their seats, never on `is_staff`."""
         return request.user.is_active
+
+    def admin_view(self, view: Any, cacheable: bool = False) -> Any:
+        # Unfold's own pages, which list only teams and users, run Alpine.js.
+        if isinstance(getattr(view, "__self__", None), ModelAdmin):
+            view = csp_update({"script-src": ["'self'", "'unsafe-eval'"]})(view)
+        return super().admin_view(view, cacheable)
 
     def get_urls(self) -> list[Any]:
         # The site is made while apps load, before any model may be imported.

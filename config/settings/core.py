@@ -99,4 +99,9 @@ AXES_VERBOSE = False
 
 SIMPLE_HISTORY_HISTORY_CHANGE_REASON_USE_TEXT_FIELD = True
 
-UNFOLD = {"SITE_TITLE": "Opslore", "SITE_HEADER": "Opslore", "SHOW_HISTORY": False}
+UNFOLD = {
+    "SITE_TITLE": "Opslore",
+    "SITE_HEADER": "Opslore",
+    "SHOW_HISTORY": False,
+    "SITE_FAVICONS": [{"rel": "icon", "href": "/static/opslore/icon.svg"}],
+}

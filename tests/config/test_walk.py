@@ -202,3 +202,11 @@ def test_markup_in_every_text_field_stays_text(owner, monkeypatch):
 def test_the_api_describes_itself_without_a_warning(tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yaml")
     assert "/recall/" in (tmp_path / "schema.yaml").read_text()
+
+
+def test_only_the_superusers_own_pages_may_evaluate_script(owner):
+    client = signed_in(owner)
+    policies = [
+        client.get(url)["Content-Security-Policy"] for url in (pages(owner)["home"], "/admin/accounts/team/")
+    ]
+    assert ["unsafe-eval" in policy for policy in policies] == [False, True]

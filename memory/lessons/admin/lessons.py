@@ -40,7 +40,7 @@ class Comment:
     is_reworded: bool
 
 
-@register("lessons/", "lessons", Nav("Agents", "Lessons", "school", 20))
+@register("lessons/", "lessons", Nav("Agents", "Lessons", "lightbulb", 20))
 class Lessons(ListPage):
     template_name = "lessons/lessons.html"
     title = "Lessons"
