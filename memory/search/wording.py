@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from memory.search.terms import terms
 
-# These were chosen by cross-validation; docs/benchmarks.md has the method.
+# Tuned on runbook retrieval. docs/benchmarks.md shows how that carries over to unseen sources.
 SATURATION = 2.0
 LENGTH_PENALTY = 0.75
 RARITY_POWER = 1.4

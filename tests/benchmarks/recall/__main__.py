@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tests.benchmarks.home import in_a_home
 
-PARTS = ("quality", "peers", "speed", "load", "exact", "pages", "import")
+PARTS = ("quality", "tuning", "peers", "speed", "load", "exact", "pages", "import")
 
 
 def main():
@@ -24,7 +24,7 @@ def main():
 
     with ExitStack() as stack:
         home = stack.enter_context(in_a_home(options.home))
-        from tests.benchmarks.recall import database, quality, scale
+        from tests.benchmarks.recall import database, quality, scale, tuning
         from tests.benchmarks.recall.bench import Bench
         from tests.processes import Installation
 
@@ -39,6 +39,7 @@ def main():
         bench = Bench(notes, queries, installation.start("web", "--port", 0), options.seconds)
         parts = {
             "quality": quality.through_the_api,
+            "tuning": tuning.held_out,
             "peers": quality.beside_peers,
             "speed": scale.speed,
             "load": scale.load,
