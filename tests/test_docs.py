@@ -87,7 +87,8 @@ def test_every_link_leads_somewhere():
 
 
 def test_the_manual_and_the_code_know_the_same_settings():
-    source = "".join(path.read_text() for path in (ROOT / "config").rglob("*.py"))
+    packages = ("config", "accounts", "memory", "investigations")
+    source = "".join(path.read_text() for package in packages for path in (ROOT / package).rglob("*.py"))
     documented = set(re.findall(r"OPSLORE_[A-Z_]*[A-Z]\b", "".join(PAGES.values())))
     assert documented - {"OPSLORE_URL", "OPSLORE_TOKEN"} == set(re.findall(r'"(OPSLORE_[A-Z_]+)"', source))
 

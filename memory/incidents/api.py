@@ -67,8 +67,7 @@ class IncidentView(TeamAPIView):
         body = self.parse(IncidentSerializer)
         given = body.get("retrospective")
         content = given and DocumentContent(given["text"], given.get("url"), given["published"])
-        body["retrospective"] = content
-        incident = save_incident(self.actor, key, **body)
+        incident = save_incident(self.actor, key, **{**body, "retrospective": content})
         readable = Incident.objects.visible_to(self.actor).filter(pk=incident.pk).exists()
         return Response(IncidentSerializer(_describe(incident) if readable else self.echo(key, body)).data)
 
