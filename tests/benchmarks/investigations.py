@@ -40,7 +40,7 @@ class Bench:
         return dict(zip(cases, map(json.loads, printed.splitlines()), strict=True))
 
     def accuracy(self, flow):
-        self.begin(flow)
+        self.begin(f"{flow}-unguided")
         started = time.monotonic()
         self.results = self.run(list(self.culprits), "--flow", flow)
         seconds = time.monotonic() - started
