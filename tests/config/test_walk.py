@@ -28,7 +28,7 @@ from memory.personal.models import Memory
 from tests.database import snapshot
 from tests.factories import Api, make_member, make_team, make_token, signed_in
 
-MARKUP = "<x-evil a='\"'>{{ 1234|add:4321 }}"
+MARKUP = "<x-evil a='\"'>{{ 'x-ran'|upper }}"
 
 
 @pytest.fixture(scope="module")
@@ -192,9 +192,7 @@ def test_markup_in_every_text_field_stays_text(owner, monkeypatch):
         response = client.get(url)
         assert response.status_code in (200, 302, 405), name
         if "html" in response.get("Content-Type", ""):
-            assert not re.search(
-                r"<x-evil|5555\b[^-]|href=.javascript", re.sub(r"[0-9a-f-]{36,}", "", response.text)
-            ), name
+            assert not re.search(r"<x-evil|X-RAN|href=.javascript", response.text), name
             showing += "&lt;x-evil" in response.text
     assert showing > 45
 
