@@ -24,7 +24,7 @@ def opened(folder, name, content):
     ("name", "content"),
     [
         ("metrics.csv", f"{HEADER}{AT},web,cpu,1.5\n"),
-        ("METRICS.CSV.gz", gzip.compress(f"{HEADER}{AT},web,cpu,1.5".encode())),
+        ("METRICS.CSV.gz", gzip.compress(f"{HEADER}{AT},web,cpu,1.5".encode(), mtime=0)),
         ("metrics.csv", f"\ufeffExport\r\n\r\nTimestamp;Service;Metric;Value\r\n;;;\r\n{AT};web;cpu;1,5\r\n"),
         ("metrics.csv", "value\tmetric\tservice\ttimestamp\n1.5\tcpu\tweb\t2025-03-04 14:05:00\n"),
         ("metrics.csv", f'{HEADER}"2025-03-04T15:05:00+01:00", web , cpu,1.5e0,\n'),
