@@ -1,9 +1,7 @@
 """The real parts that tests run against: database, broker, worker, a whole installation, a browser."""
 
-import hashlib
-import os
 import shutil
-import subprocess
+from functools import partial
 
 import pytest
 import redis
@@ -12,9 +10,9 @@ from django.conf import settings
 from config.celery import QUEUES
 from config.runtime import schema, startup
 from config.runtime.home import Home
-from config.runtime.programs import program
-from config.runtime.services import DATABASE, Services
-from tests.processes import ATTACHED, ROOT, Installation, Process
+from config.runtime.services import Services
+from tests.processes import ATTACHED, Installation, Process
+from tests.schema import dump_in, load
 
 
 @pytest.fixture(scope="session")
@@ -28,24 +26,16 @@ def services():
 
 
 @pytest.fixture(scope="session")
-def django_db_setup(request, services, django_test_environment, django_db_blocker):
-    """Tests use the home's own database, so that child processes see it. Migrating is cached as a dump."""
-    sources = [ROOT / "uv.lock", *sorted(ROOT.glob("[a-z]*/**/migrations/*.py"))]
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
+def migrated(request):
+    """`migrated(folder)` gives a new home its schema quickly, and returns the folder."""
     cache = getattr(request.config, "cache", None)
-    folder = cache.mkdir("schema") if cache else settings.HOME_DIR
-    dump = folder / f"{digest}.dump"
-    target = ["-h", services.home.sockets, "-p", "5432", "-U", DATABASE, "-d", DATABASE]
-    if dump.exists():
-        subprocess.run([program("pg_restore"), *target, "--single-transaction", dump], check=True)
-    else:
-        with django_db_blocker.unblock():
-            schema.migrate_if_needed()
-        draft = folder / f"{os.getpid()}.draft"
-        subprocess.run([program("pg_dump"), *target, "-Fc", "-f", draft], check=True)
-        for outdated in set(folder.glob("*.dump")) - {dump}:
-            outdated.unlink(missing_ok=True)
-        draft.replace(dump)
+    return partial(load, dump_in(cache.mkdir("schema") if cache else settings.HOME_DIR))
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(services, migrated, django_test_environment, django_db_blocker):
+    """Tests use the home's own database, so that child processes see it."""
+    migrated(settings.HOME_DIR)
     yield
     with django_db_blocker.unblock():
         startup.disconnect()
@@ -84,9 +74,9 @@ def worker(start_worker):
 
 
 @pytest.fixture(scope="session")
-def installation(tmp_path_factory):
+def installation(tmp_path_factory, migrated):
     """A whole `opslore up` in a fresh home. Tests share it, so each should add a team of its own."""
-    with Installation(tmp_path_factory.mktemp("home")) as running:
+    with Installation(migrated(tmp_path_factory.mktemp("home"))) as running:
         yield running.up()
 
 

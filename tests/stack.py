@@ -28,3 +28,10 @@ def pytest_configure(config):
     # Registered now, after pytest-django, so that its `django_db_setup` gives way to ours.
     config.pluginmanager.import_plugin("tests.fixtures")
     config.pluginmanager.import_plugin("tests.model_server")
+
+
+def pytest_collection_modifyitems(config, items):
+    """In a parallel run, files that start processes go first, so that the workers end together."""
+    if hasattr(config, "workerinput"):
+        slow = {item.path for item in items if item.get_closest_marker("stack")}
+        items.sort(key=lambda item: item.path not in slow)

@@ -20,10 +20,10 @@ def recalls(api):
     return [api.call("POST", "recall/", {"text": text}).json() for _, text in TOPICS.values()]
 
 
-def test_a_backup_taken_under_load_restores_into_an_empty_home(tmp_path):
+def test_a_backup_taken_under_load_restores_into_an_empty_home(tmp_path, migrated):
     file = tmp_path / "opslore.zip"
     with (
-        Installation(tmp_path / "old", **FIXED_ADDRESS) as old,
+        Installation(migrated(tmp_path / "old"), **FIXED_ADDRESS) as old,
         Installation(tmp_path / "new", **FIXED_ADDRESS) as new,
     ):
         old.serve().run("team", "add", "quiet")

@@ -4,7 +4,8 @@ from tests.benchmarks import faults
 
 
 @pytest.mark.stack
-def test_killing_web_worker_broker_and_database_under_load_loses_nothing(tmp_path):
+def test_killing_web_worker_broker_and_database_under_load_loses_nothing(tmp_path, migrated):
+    migrated(tmp_path / "database")
     report = faults.run(tmp_path, kills=4, seconds_between=3)
     assert set(report["kills"]) == set(faults.KINDS)
     assert all(report["acknowledged"].values()), report
