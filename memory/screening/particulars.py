@@ -35,6 +35,7 @@ _PAST = re.compile(
 _MARKED_TIME = re.compile(
     rf"(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day,? )?\b\d{{1,2}}\. {_MONTH}\b(?: 20\d\d\b)?|{_SPAN}"
     rf"|\b{_MONTH} 20\d\d\b|\b\d{{1,2}} ?[ap]m\b{_ZONE}|\b[Ll]ast \w+day\b|\b[Yy]esterday\b"
+    r"|\b(?:[0-2]\d[0-5]\d(?: and | to | ?[-–] ?))?[0-2]\d[0-5]\d ?(?:UTC|GMT)\b"
 )
 _MARKS = {
     "a user": "[person]",

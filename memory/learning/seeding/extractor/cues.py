@@ -12,7 +12,7 @@ LINK = _pattern(
     r"\b(?:because|caus(?:ed|ing)|(?<!root )causes?|cause (?:was|is|of)|due to|owing to|le(?:ads?|d|ading) to"
     r"|result(?:s|ed|ing)? (?:in|from|of)|as a result|triggered|which (?:made|meant|left|broke)|so(?<=, so)"
     r"|turn(?:ed|s) out|traced|therefore|thus|culprit|happens? (?:when|if)|(?<=, )(?:preventing|breaking"
-    r"|leaving|making)|accidentally|inadvertently|mistakenly|unintentionally)\b"
+    r"|leaving|making)|accidentally|inadvertently|mistakenly|unintentionally|whenever|(?:each|every) time)\b"
 )
 # It cannot be understood without the sentence before it.
 LEANS_BACK = _pattern(
@@ -23,6 +23,11 @@ LEANS_BACK = _pattern(
     r"|in turn|because(?!.*,)|otherwise|meanwhile|later|soon after|afterwards|during this"
     r"|unfortunately|more specifically|worse|there (?:was|were|is) also|if (?:not|so)|if (?:there (?:are"
     r"|is) no(?:ne|t|thing)?,|none|you (?:find|see) (?:none|any|nothing),))(?!\w)"
+)
+# Its first clause points at something in an earlier one: "Builds failed during this time".
+POINTS_BACK = _pattern(
+    r"(?:(?!(?:and|but|because|so|which)\b)[^\s,;:]+ ){1,7}(?:this|these|those|the above|the same)"
+    r" (?!incident|outage|alert|alarm|morning|week)"
 )
 # At the head of a section, it speaks of the failure that the whole document is about.
 OF_THE_FAILURE = _pattern(
@@ -67,7 +72,8 @@ CLEARS = _pattern(
 THEORY = _pattern(
     r"\b(?:(?:we|i|they|team|engineers?|responders?|was|initially|first|originally) (?:\w+ly |had "
     r"|first )?(?:thought|suspected|assumed|believed|blamed|guessed|wondered|feared|hypothesi[sz]ed"
-    r"|theori[sz]ed)|(?:first|initial|early|original|working|leading|one|our) (?:guess|theory|hypothesis"
+    r"|theori[sz]ed|presume|guess)"
+    r"|(?:first|initial|early|original|working|leading|one|our) (?:guess|theory|hypothesis"
     r"|suspicion|suspect|assumption|thought|diagnosis)|(?:at first|initially),? .{0,80}(?:look|seem|appear"
     r"|point)\w+|maybe|suspicion|(?:wrongly|mistakenly|incorrectly|initially) (?:attributed|diagnosed"
     r"|identified))\b|^suspect\w*\b|^at first\b"
@@ -85,7 +91,7 @@ LEAD_IN = _pattern(
     r"|reali[sz]ed|seems|appears|concluded|learned|noticed) that |the fact that |it turn\w+ out,? "
     r"|because (?!.*,)|(?:the|an?|another|one) (?:\w+ ){0,2}(?:cause|reason|problem"
     r"|trigger)(?: of \w+ \w+)? (?:is|was):? (?:that )?|this (?:\w+ly )?(?:happens when|means that) )"
-    r"|(?:(?:on|at|between|from|around)\b[^,]{0,40}\[time\][^,]{0,20}|however|unfortunately|as a result"
+    r"|(?:(?:on|at|between|from|around)\b[^,]{0,40}\[time\][^,]{0,20}|however|unfortunately|as a result[^,]*"
     r"|otherwise|more specifically|if [^,]{1,40}(?:none|not|so|nothing)), |(?:on|at|between|from) \[time\] "
 )
 # It offers one possibility among several, as a runbook does.

@@ -71,7 +71,7 @@ class Sentence:
 
     @property
     def leans_back(self) -> bool:
-        return bool(cues.LEANS_BACK.match(self.text))
+        return bool(cues.LEANS_BACK.match(self.text) or cues.POINTS_BACK.match(self.text))
 
     @cached_property
     def blamed(self) -> set[str]:

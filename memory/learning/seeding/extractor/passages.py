@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from memory.incidents.rendering import Kind
 from memory.incidents.rendering.markdown import SEPARATOR
@@ -111,7 +111,8 @@ def _is_context(sentence: Sentence) -> bool:
 def passages(sentences: Sequence[Sentence], worth: Callable[[Sentence], float]) -> list[Passage]:
     """What each paragraph tells of a failure, best first."""
     values, found = [worth(each) for each in sentences], []
-    for _, group in groupby(range(len(sentences)), key=lambda index: sentences[index].paragraph):
+    for _, indexes in groupby(range(len(sentences)), key=lambda index: sentences[index].paragraph):
+        group = list(indexes)
         told: set[Sentence] = set()
         kept = []
         for index in sorted(group, key=lambda index: -values[index]):
@@ -120,14 +121,32 @@ def passages(sentences: Sequence[Sentence], worth: Callable[[Sentence], float]) 
                 run = whole(sentences, index, index)
                 longer = told.union(run)
                 context = (one for one in run if one.start < each.start)
-                is_off = any(cues.REMEDY.search(one.text) or _is_idle(one) for one in context)
-                if run and not is_off and len(joined(list(longer))) <= MAX_CHARACTERS:
+                is_off = any(_is_a_cure(one) or _is_idle(one) for one in context)
+                if run and not is_off and _fits(longer):
                     told = longer
                     kept.append(values[index])
         if told:
+            for before, each in pairwise(sentences[index] for index in group):
+                if before in told and _elaborates(each, before) and _fits({*told, each}):
+                    told.add(each)
             run = tuple(sorted(told, key=lambda each: each.start))
             found.append(Passage(run, kept[0] + SUPPORT * sum(kept[1:3])))
     return sorted(found, key=lambda passage: -passage.value)
+
+
+def _fits(told: set[Sentence]) -> bool:
+    return len(joined(list(told))) <= MAX_CHARACTERS
+
+
+def _is_a_cure(sentence: Sentence) -> bool:
+    return bool(cues.REMEDY.search(sentence.text)) or (sentence.kind == "fix" and sentence.role != "cause")
+
+
+def _elaborates(sentence: Sentence, before: Sentence) -> bool:
+    """It carries on the author's explanation, as "More specifically, the sidecar was restarting" does."""
+    goes_on = sentence.block is before.block and sentence.leans_back and sentence.text[-1] != ":"
+    is_of_the_system = sentence.is_statement and sentence.kind in ("mechanism", "symptom", "other")
+    return goes_on and is_of_the_system and sentence.role in ("cause", "summary") and not _is_a_cure(sentence)
 
 
 def _tells_more(sentence: Sentence, value: float, told: set[Sentence]) -> bool:

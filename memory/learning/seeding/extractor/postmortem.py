@@ -40,7 +40,7 @@ def from_postmortem(document: Rendered, known_services: Collection[str] = ()) ->
     # Where the section on the cause has a heading for each component, each may give a note.
     parts = {each.sentences[0].matter: each for each in reversed(reasons) if _is_apart(each, main)}
     told = list(main.sentences)
-    for passage in others * (not parts):
+    for passage in [*(each for each in reasons if _leads_up_to(each, main)), *others] * (not parts):
         told += _news(passage, told)
     for passage in sorted(reasons, key=lambda each: each.role != "cause"):
         is_apart = (
@@ -48,8 +48,8 @@ def from_postmortem(document: Rendered, known_services: Collection[str] = ()) ->
         )
         if len(joined(told)) < SHORT and passage.value >= WORTH_ADDING and not is_apart:
             told += _news(passage, told)
-    title = title_of(told, document.title)
     told = sorted({*told, *_how_it_showed(sentences, told)}, key=lambda sentence: sentence.start)
+    title = title_of(told, document.title)
     ours = [each for each in sentences if not parts or each.matter in ("", main.sentences[0].matter)]
     notes = [note(told, title, document.text, known_services, _fixes(ours, told))]
     for matter, part in sorted(parts.items(), key=lambda each: -each[1].value)[: MAX_PER_INCIDENT - 1]:
@@ -106,6 +106,12 @@ def _gives_a_reason(passage: Passage) -> bool:
         cues.LINK.search(each.text) or (each.kind == "mechanism" and each.kinds["mechanism"] >= sure)
         for each in passage.sentences
     )
+
+
+def _leads_up_to(one: Passage, main: Passage) -> bool:
+    last, first = one.sentences[-1], main.sentences[0]
+    is_just_before = last.section == first.section and last.paragraph + 1 == first.paragraph
+    return is_just_before and main.role == "cause" and one.value >= WORTH_ADDING
 
 
 def _is_apart(one: Passage, main: Passage) -> bool:
@@ -165,7 +171,7 @@ def _fixes(sentences: Sequence[Sentence], told: Sequence[Sentence]) -> list[Sequ
     }
     done = [each for each, value in values.items() if value >= SURE and _is_a_fix(each)]
     best = sorted(done, key=lambda each: -values[each])
-    stated = [each for each in best if each.role == "fix"][:MAX_FIXES]
+    stated = [each for each in best if each.role == "fix" or each.text[-1] == ":"][:MAX_FIXES]
     runs = [
         [each, *announced(sentences, sentences.index(each))] for each in done if each in (stated or best[:1])
     ]

@@ -36,6 +36,56 @@ def test_each_style_of_postmortem_gives_its_mechanism(key, expected):
     assert screen_learned(note.title, note.knowledge, note.category, verbatim=True).discard is None
 
 
+def note_of(markdown):
+    [note] = extractor.from_postmortem(render(markdown))
+    return note
+
+
+def test_a_sentence_that_carries_the_explanation_on_is_kept_and_the_cure_is_not():
+    note = note_of(
+        "# Outage\n\n## Summary\n\nUploads failed because the scanner did not answer. More specifically, "
+        "clamd was out of memory. This was resolved by raising its limit."
+    )
+    assert note.knowledge.endswith("More specifically, clamd was out of memory.")
+
+
+def test_a_sentence_that_points_back_from_its_middle_keeps_what_it_points_at():
+    note = note_of(
+        "# Outage\n\n## Root cause\n\nThe vacuum ran from noon until one. "
+        "Orders failed during this hour because the table was locked."
+    )
+    assert note.knowledge.startswith("The vacuum ran")
+
+
+@pytest.mark.parametrize(
+    "pointing",
+    [
+        "The cleaner never emptied that folder though, so it grew until it caused this outage.",
+        "The disk was thus filling up, causing writes to fail.",
+        "There was a bug in the cleaner, which caused the outage.",
+    ],
+)
+def test_a_title_can_be_read_alone(pointing):
+    cause = "The wiki went down because its disk was full."
+    note = note_of(f"# Outage\n\n## Root cause\n\n{cause} {pointing}")
+    assert note.title == cause.rstrip(".")
+
+
+def test_a_list_of_fixes_is_kept_whole():
+    note = note_of(
+        "# Outage\n\n## Summary\n\nThe wiki went down because its disk was full.\n\nThis was resolved by:\n\n"
+        "- Deleting the old exports\n- Quota for each space, since some of them seem to be very large"
+    )
+    assert [len(fix["text"].splitlines()) for fix in note.fixes] == [3]
+
+
+def test_a_time_without_a_colon_is_marked():
+    note = note_of(
+        "# Outage\n\n## Root cause\n\nFrom 1900 to 2100 UTC reads failed because the disk was full."
+    )
+    assert note.knowledge == "From [time] reads failed because the disk was full."
+
+
 def test_a_postmortem_that_found_no_cause_gives_no_note():
     assert extractor.from_postmortem(DOCUMENTS["no-cause"]) == []
 
