@@ -13,7 +13,7 @@ from unfold.admin import ModelAdmin
 
 from accounts.admin.buttons import button
 from accounts.admin.guards import answer
-from accounts.admin.lists import SharedFilters, TeamChangeList, cell, choice_filter
+from accounts.admin.lists import SharedFilters, TeamChangeList, cells, choice_filter
 from accounts.admin.pages import PAGES, Nav, Placed, Route, TeamRequest, crumbs_of, done
 from accounts.errors import Invalid, NotFound
 from accounts.links import page_url
@@ -201,10 +201,9 @@ class TeamAdmin(Placed, ModelAdmin):
     def table_row(self, request: TeamRequest, row: Any) -> dict[str, Any]:
         return {
             "row": row,
-            "url": self.row_url(request, row),
             "name": self.name_of(row),
             "tick": self.action_checkbox(row),
-            "cells": [cell(self, row, one) for one in self.get_list_display(request)],
+            "cells": cells(self, row, self.get_list_display(request), self.row_url(request, row)),
             "buttons": self.get_buttons(request, row, "row"),
         }
 

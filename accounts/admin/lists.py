@@ -1,23 +1,24 @@
 """Columns and filters for `list_display` and `list_filter`, and the change list that pages them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import cache
 from typing import Any
 
 from django.contrib import admin
 from django.db.models import Manager, Q, QuerySet
-from django.template import Variable, VariableDoesNotExist, engines
-from django.utils.html import format_html, format_html_join
-from django.utils.text import Truncator
+from django.template import Context, Engine, Template, Variable, VariableDoesNotExist
+from django.utils.html import conditional_escape, escape, format_html, format_html_join
+from django.utils.safestring import SafeString
 from unfold.views import ChangeList
 
-from accounts.templatetags.opslore import badge, tone, when
+from accounts.templatetags.opslore import badge, tone, truncatechars, when
 
 # Counting every match of a common word would take far longer than showing a page of them.
 PAGES_COUNTED = 10
 _LONGEST_CELL = 260
+_LINKED, _UNLINKED = '<a class="title" href="{url}">{text}</a>', '<span class="title">{text}</span>'
 
 
 def column(label: str, shows: str, *, below: str = "", ordering: str | None = None) -> Callable[[Any], str]:
@@ -25,18 +26,27 @@ def column(label: str, shows: str, *, below: str = "", ordering: str | None = No
     given as text or by its name. Times, choices, related rows and lists are each shown in their own way."""
 
     def show(row: Any) -> str:
-        return _present(row, shows)
+        return _present(Context({"row": row, "team": row.team}), shows)
 
     show.__dict__.update(shows=shows, below=below)
     return admin.display(show, description=label, ordering=ordering)
 
 
-def cell(model_admin: Any, row: Any, entry: Any) -> tuple[str, str]:
-    """What an entry of `list_display` shows, and the line below that."""
-    method = entry if callable(entry) else entry != "__str__" and getattr(model_admin, entry, None)
-    below = getattr(entry, "below", "")
-    shown = as_html(method(row), row.team) if callable(method) else _present(row, entry)
-    return shown, below and _present(row, below)
+def cells(model_admin: Any, row: Any, entries: Iterable[Any], url: str) -> str:
+    """A row's `<td>` for each entry of `list_display`. A template loop would be far slower."""
+    context, html = Context({"row": row, "team": row.team}), ""
+    for place, entry in enumerate(entries):
+        method = entry if callable(entry) else entry != "__str__" and getattr(model_admin, entry, None)
+        if callable(method) and not hasattr(method, "shows"):
+            shown = as_html(method(row), row.team)
+        else:
+            shown = _present(context, getattr(method, "shows", entry))
+        if is_wide := place == model_admin.wide_column:
+            shown = format_html(_LINKED if url else _UNLINKED, url=url, text=shown)
+        if below := getattr(entry, "below", "") and _present(context, entry.below):
+            shown += format_html('<div class="below">{}</div>', below)
+        html += f'<td class="wide">{shown}</td>' if is_wide else f"<td>{shown}</td>"
+    return SafeString(html)
 
 
 @cache
@@ -44,36 +54,35 @@ def _compiled(source: str) -> Any:
     if source == "__str__":
         source = "{{ row|truncatechars:160 }}"
     if source.endswith(".html"):
-        return engines["django"].get_template(source)
-    return engines["django"].from_string(source) if "{" in source else Variable(f"row.{source}")
+        return Engine.get_default().get_template(source)
+    return Template(source) if "{" in source else Variable(f"row.{source}")
 
 
-def _present(row: Any, shows: str) -> str:
-    if not isinstance(compiled := _compiled(shows), Variable):
-        return compiled.render({"row": row, "team": row.team})
+def _present(context: Context, shows: str) -> SafeString:
+    if isinstance(compiled := _compiled(shows), Template):
+        return compiled.render(context)
     try:
-        value = compiled.resolve({"row": row})
+        row, value = context["row"], compiled.resolve(context)
     except VariableDoesNotExist:
-        return ""
+        return SafeString()
     if value and hasattr(row, f"get_{shows}_display"):
         return badge(getattr(row, f"get_{shows}_display")(), tone(value))
     return as_html(value, row.team)
 
 
-def as_html(value: Any, team: Any) -> str:
+def as_html(value: Any, team: Any) -> SafeString:
     if isinstance(value, datetime):
         return when(value)
     if isinstance(value, Manager | QuerySet | list):
         items = value if isinstance(value, list) else value.all()
         return format_html_join(" ", "{}", ((badge(item),) for item in items))
     if hasattr(value, "__html__"):
-        return value
-    text = "" if value is None else str(value)
-    text = text if len(text) <= _LONGEST_CELL else Truncator(text).chars(_LONGEST_CELL)
+        return conditional_escape(value)
+    text = truncatechars("" if value is None else value, _LONGEST_CELL)
     if hasattr(value, "get_absolute_url"):
         value.team = team
         return format_html('<a href="{}">{}</a>', value.get_absolute_url(), text)
-    return format_html("{}", text)
+    return escape(text)
 
 
 def choice_filter(name: str, label: str, options: dict[str, tuple[str, Q]]) -> type[admin.SimpleListFilter]:

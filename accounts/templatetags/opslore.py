@@ -6,9 +6,11 @@ from urllib.parse import urlsplit
 
 from django import template
 from django.template.context import RequestContext
+from django.template.defaultfilters import stringfilter
 from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 from django.utils.text import Truncator
 from django.utils.timesince import timesince
 
@@ -42,15 +44,15 @@ def icon(name: str) -> str:
 
 
 @register.simple_tag
-def badge(text: object, tone: str = "grey") -> str:
+def badge(text: object, tone: str = "grey") -> SafeString:
     return format_html('<span class="badge {}">{}</span>', tone, text)
 
 
 @register.simple_tag
-def when(moment: datetime | None, exact: bool = False) -> str:
+def when(moment: datetime | None, exact: bool = False) -> SafeString:
     """A time: how long ago if that is under a week, with the exact moment on hover."""
     if moment is None:
-        return ""
+        return SafeString()
     full = f"{moment:%Y-%m-%d %H:%M:%S} UTC"
     age = (timezone.now() - moment).total_seconds()
     if exact:
@@ -60,6 +62,13 @@ def when(moment: datetime | None, exact: bool = False) -> str:
     else:
         text = "just now" if age < 60 else f"{timesince(moment, depth=1)} ago"
     return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), full, text)
+
+
+@register.filter(is_safe=True)
+@stringfilter
+def truncatechars(text: str, longest: int) -> str:
+    """In place of Django's, which walks through every character even of a text that fits."""
+    return text if len(text) <= longest else Truncator(text).chars(longest)
 
 
 @register.filter
@@ -96,5 +105,5 @@ def show_panels(context: RequestContext, panels: list[Any], side: bool = False) 
 @register.simple_tag(takes_context=True)
 def link(context: RequestContext, name: str, pk: object, text: object, longest: int = 120) -> str:
     """A link to one row's page, or nothing if there is no row."""
-    shown = Truncator(str(text)).chars(longest)
+    shown = truncatechars(text, longest)
     return format_html('<a href="{}">{}</a>', page_url(context, name, pk), shown) if pk else ""
