@@ -27,9 +27,6 @@ NOTICE = "These notes are hypotheses to verify against live evidence. They are n
 _NO_MODEL = "The embedding model is unavailable, so notes were matched by wording alone."
 _CATCHING_UP = "Some notes are waiting to be indexed, and were matched by wording alone."
 
-# How many notes beyond the limit track record may choose from, when that many are nearly tied.
-_RUNNERS_UP = 20
-
 
 @dataclass(frozen=True)
 class Recalled:
@@ -37,8 +34,6 @@ class Recalled:
     fit: Fit
     track_record: TrackRecord
     fixes: Sequence[Fix] = ()
-    lead: float = 0.0
-    """How far its meaning and wording are ahead of the field's."""
 
     @property
     def track_record_bonus(self) -> float:
@@ -66,7 +61,7 @@ class Recalled:
 
     @property
     def match(self) -> str:
-        return "strong" if rules.is_strong(self.closeness, self.fit.share, self.lead) else "weak"
+        return "strong" if rules.is_strong(self.closeness, self.fit.share, self.fit.lead) else "weak"
 
     def as_json(self) -> dict[str, Any]:
         version: Any = self.version
@@ -131,10 +126,10 @@ def recall(
     embedder = available_embedder()
     vector = embedder.embed_one(text) if embedder else None
     search = Search(actor.team, text, embedder, vector, labels)
-    fits = search.best(Status.ACTIVE, limit + _RUNNERS_UP)
+    fits = search.best(Status.ACTIVE, limit, with_near_ties=True)
     # Every process must put equal scores in the same order.
     results = sorted(
-        _with_track_records(actor.team, _contenders(fits, limit), _field(fits)),
+        _with_track_records(actor.team, fits),
         key=lambda result: (-round(result.score, 5), result.version.note_id),
     )[:limit]
     if run and not run.subject_is_private():
@@ -158,23 +153,11 @@ def recall_for_client(
     return recall(actor, text, labels=labels, limit=limit, run=opened).as_json()
 
 
-def _contenders(fits: dict[NoteVersion, Fit], limit: int) -> dict[NoteVersion, Fit]:
-    """The best Active versions, and those so nearly tied that track record could lift them in."""
-    totals = [fit.total for fit in fits.values()][:limit]
-    return {version: fit for version, fit in fits.items() if fit.total > totals[-1] - rules.NEAR_TIE}
-
-
-def _field(fits: dict[NoteVersion, Fit]) -> float:
-    """What a note scores that is close only as many are. A team with a handful of notes has no field."""
-    scores = sorted((fit.meaning + fit.wording for fit in list(fits.values())[:_RUNNERS_UP]), reverse=True)
-    return scores[rules.FIELD_PLACE - 1] if len(scores) >= rules.FIELD_PLACE else 0.0
-
-
 def _verdict_counts(team: Team) -> QuerySet[Recall, Any]:
     return verdict_counts()
 
 
-def _with_track_records(team: Team, fits: dict[Any, Fit], field: float) -> list[Recalled]:
+def _with_track_records(team: Team, fits: dict[Any, Fit]) -> list[Recalled]:
     records = {}
     if notes := [version.note_id for version in fits if version.was_recalled]:
         counts = written_once(_verdict_counts, team)
@@ -182,10 +165,7 @@ def _with_track_records(team: Team, fits: dict[Any, Fit], field: float) -> list[
             cursor.execute(f"SELECT * FROM ({counts}) AS counts WHERE note = ANY(%s)", [notes])
             records = {note: TrackRecord(*numbers) for note, *numbers in cursor.fetchall()}
     return [
-        Recalled(
-            version, fit, records.get(version.note_id, TrackRecord()), lead=fit.meaning + fit.wording - field
-        )
-        for version, fit in fits.items()
+        Recalled(version, fit, records.get(version.note_id, TrackRecord())) for version, fit in fits.items()
     ]
 
 

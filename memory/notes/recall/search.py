@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from django.db.models import Exists, F, OuterRef, QuerySet
@@ -12,6 +13,7 @@ from accounts.models import Team
 from memory.notes.models import Evidence, NoteVersion, Recall
 from memory.notes.recall import rules, statistics
 from memory.notes.recall.statements import written_once
+from memory.notes.rules import Status
 from memory.search import wording
 from memory.search.embedding import Embedder, Vectors
 
@@ -20,6 +22,8 @@ from memory.search.embedding import Embedder, Vectors
 SCANNED = 2000
 BY_SIGNS = 150
 BY_TERMS = 400
+# How many notes beyond the limit track record may choose from, when that many are nearly tied.
+RUNNERS_UP = 20
 
 _SCORED = """
     SELECT version_id, note_id,
@@ -46,13 +50,20 @@ _RANKED = """
             * CASE WHEN meaning IS NULL THEN {alone}::float8 ELSE {beside}::float8 END AS wording
         FROM scored, scale
     ),
-    best AS (SELECT * FROM weighed ORDER BY {order} DESC, note_id LIMIT %(limit)s)
+    best AS (
+        SELECT *, row_number() OVER (ORDER BY total DESC, note_id) AS place FROM (
+            SELECT *, {order} AS total FROM weighed ORDER BY total DESC, note_id LIMIT %(limit)s + %(spare)s
+        ) AS first
+    )
     SELECT shown.*, best.meaning, best.wording, best.scope AS scope_bonus, best.worth, best.scale,
+        (SELECT coalesce(meaning, 0) + wording FROM best WHERE place <= {runners_up}
+            ORDER BY 1 DESC OFFSET {field_place} - 1 LIMIT 1) AS field,
         (SELECT -(vector <#> %(vector)s::halfvec) FROM notes_indexentry
             WHERE note_id = best.note_id AND model = %(model)s) AS closeness
     FROM best, LATERAL (SELECT * FROM ({visible}) AS visible WHERE id = best.version_id OFFSET 0) AS shown
     WHERE shown.status = ANY(%(statuses)s)
-    ORDER BY {order} DESC, best.note_id
+        AND best.total > (SELECT min(total) FROM best WHERE place <= %(limit)s) - {near_tie}
+    ORDER BY best.place
 """
 
 
@@ -65,6 +76,7 @@ class Fit:
     scope: float
     closeness: float | None  # The plain cosine, or None without a vector.
     share: float  # Of what the query's terms could earn, whatever other notes do.
+    lead: float = 0.0  # Of its meaning and wording over the field's. A handful of notes have no field.
 
     @property
     def total(self) -> float:
@@ -95,7 +107,8 @@ class Search:
         asked = wording.query_weights(team.pk, text)
         names = list((labels or {}).values())
         self.tags = {part: rules.scope_keys(team.pk, part, names) for part in rules.SCOPE_BONUS if names}
-        known = statistics.of_visible_notes(team, [*asked, *self.tags.get("alerts", ())])
+        known = statistics.of_visible_notes(team, [*asked, *chain(*self.tags.values())])
+        self.holders = known.holders
         model = embedder.name if embedder and vector is not None else None
         self.team, self.notes = team, known.entries.total()
         self.is_behind = known.entries.get(model or "?", 0) < self.notes
@@ -106,11 +119,11 @@ class Search:
             "team": team.pk,
             "model": model,
             "hidden": known.hidden,
+            "spare": 0,
             "terms": SparseVector(worth, wording.DIMENSIONS).to_text(),
             "rare": _rarest([*asked, *self.tags.get("alerts", ())], known.holders),
             "floor": rules.CONVINCING_SHARE * self.attainable,
             **dict.fromkeys(("vector", "meaning", "signs")),
-            **self.tags,
         }
         if model and vector is not None:
             mean = known.totals.get(model, 0) / (known.entries[model] + rules.CENTRING_PRIOR)
@@ -121,9 +134,10 @@ class Search:
                 "signs": "".join(map("01".__getitem__, (centred > 0).tolist())),
             }
 
-    def best(self, status: str, limit: int) -> dict[NoteVersion, Fit]:
+    def best(self, status: str, limit: int, *, with_near_ties: bool = False) -> dict[NoteVersion, Fit]:
         """The first call sets the scale of wording, so that a later one cannot show in its scores."""
-        return self._run([status], limit, "coalesce(meaning, 0) + wording + scope", self.parameters)
+        parameters = self.parameters | {"spare": RUNNERS_UP * with_near_ties}
+        return self._run([status], limit, "coalesce(meaning, 0) + wording + scope", parameters)
 
     def nearest(self, statuses: Collection[str], limit: int) -> dict[NoteVersion, Fit]:
         """By the plain cosine, or by wording where there is none."""
@@ -136,9 +150,13 @@ class Search:
         candidates = _EVERY_NOTE
         if self.notes > SCANNED and parameters["model"]:
             candidates = _SHORTLIST + (_WITHOUT_A_VECTOR if self.is_behind else "")
-        bonuses = (
-            f"(keys && %({part})s::int[])::int * {rules.SCOPE_BONUS[part]}::float8" for part in self.tags
-        )
+        # Comparing keys is the dearest part of a score, so names that no Active note has are left out.
+        tags = {
+            part: kept
+            for part, keys in self.tags.items()
+            if (kept := [key for key in keys if self.holders[key] or list(statuses) != [Status.ACTIVE]])
+        }
+        bonuses = (f"(keys && %({part})s::int[])::int * {rules.SCOPE_BONUS[part]}::float8" for part in tags)
         scored = _SCORED.format(scope=" + ".join(bonuses) or "0::float8")
         statement = _RANKED.format(
             candidates=candidates.format(scored=scored, by_signs=BY_SIGNS),
@@ -146,9 +164,14 @@ class Search:
             alone=rules.WORDING_ALONE,
             beside=rules.WORDING,
             order=order,
+            runners_up=RUNNERS_UP,
+            field_place=rules.FIELD_PLACE,
+            near_tie=rules.NEAR_TIE,
             visible=written_once(_visible, self.team),
         )
-        given = parameters | {"statuses": list(map(str, statuses)), "limit": limit, "scale": self.scale}
+        given = (
+            parameters | tags | {"statuses": list(map(str, statuses)), "limit": limit, "scale": self.scale}
+        )
         rows: list[Any] = list(NoteVersion.objects.raw(statement, given))
         self.scale = self.scale or (rows[0].scale if rows else parameters["floor"])
         return {
@@ -158,6 +181,7 @@ class Search:
                 row.scope_bonus,
                 None if row.closeness is None else min(row.closeness, 1),
                 row.worth / self.attainable,
+                (row.meaning or 0) + row.wording - (row.field or 0),
             )
             for row in rows
         }

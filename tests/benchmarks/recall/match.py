@@ -20,7 +20,7 @@ def _best(actor, query):
     """The first result's closeness and share of the wording, whether it is right and strong, and its lead."""
     best = recall(actor, query["text"], limit=1).results[0]
     right = best.version.external_id in query["relevant"]
-    return best.closeness or 0, best.fit.share, right, best.match == "strong", best.lead
+    return best.closeness or 0, best.fit.share, right, best.match == "strong", best.fit.lead
 
 
 def _answers(actor, queries, model):
