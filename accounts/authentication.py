@@ -10,6 +10,7 @@ from redis import Redis, RedisError
 from accounts.actors import Actor
 from accounts.errors import RateLimited, Unauthenticated
 from accounts.models import Token
+from accounts.planning import plans_kept
 
 logger = logging.getLogger(__name__)
 
@@ -18,6 +19,7 @@ UNCOUNTED_SECONDS = 10
 _uncounted_until: dict[str, float] = {}
 
 
+@plans_kept()
 def authenticate(secret: str) -> Actor:
     """The token's holder as they stand now. No answer is cached, so a lost seat tells on the next request."""
     try:

@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from accounts.actors import Actor
 from accounts.errors import Invalid, TooLarge
 from accounts.models import Team
+from accounts.planning import plans_kept
 from accounts.rules import Perm
 from memory.notes.models import Evidence, NoteVersion, Recall, TrackRecord
 from memory.notes.models.recalls import verdict_counts
@@ -157,12 +158,16 @@ def _verdict_counts(team: Team) -> QuerySet[Recall, Any]:
     return verdict_counts()
 
 
+@plans_kept()
 def _with_track_records(team: Team, fits: dict[Any, Fit]) -> list[Recalled]:
     records = {}
     if notes := [version.note_id for version in fits if version.was_recalled]:
         counts = written_once(_verdict_counts, team)
         with connection.cursor() as cursor:
-            cursor.execute(f"SELECT * FROM ({counts}) AS counts WHERE note = ANY(%s)", [notes])
+            cursor.execute(
+                f"SELECT * FROM ({counts}) AS counts WHERE note = ANY(ARRAY(SELECT unnest(%s::uuid[])))",
+                [notes],
+            )
             records = {note: TrackRecord(*numbers) for note, *numbers in cursor.fetchall()}
     return [
         Recalled(version, fit, records.get(version.note_id, TrackRecord())) for version, fit in fits.items()

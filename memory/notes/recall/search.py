@@ -10,6 +10,7 @@ from pgvector import SparseVector
 
 from accounts.actors import Actor
 from accounts.models import Team
+from accounts.planning import plans_kept
 from memory.notes.models import Evidence, NoteVersion, Recall
 from memory.notes.recall import rules, statistics
 from memory.notes.recall.statements import written_once
@@ -25,23 +26,27 @@ BY_TERMS = 400
 # How many notes beyond the limit track record may choose from, when that many are nearly tied.
 RUNNERS_UP = 20
 
+# The team's id is written out, so that a kept plan suits the team's size.
 _SCORED = """
     SELECT version_id, note_id,
         CASE WHEN model = %(model)s THEN -(vector <#> %(meaning)s::halfvec) END AS meaning,
         -(wording <#> %(terms)s::sparsevec) AS worth, {scope} AS scope
-    FROM notes_indexentry WHERE status = ANY(%(statuses)s) AND note_id <> ALL(%(hidden)s::uuid[])
+    FROM notes_indexentry
+    WHERE status = ANY(%(statuses)s) AND note_id NOT IN (SELECT unnest(%(hidden)s::uuid[]))
 """
-_EVERY_NOTE = "{scored} AND team_id = %(team)s"
+_EVERY_NOTE = "{scored} AND team_id = '{team}'"
 _SHORTLIST = """
     {scored} AND note_id = ANY(ARRAY(
-        SELECT note_id FROM notes_indexentry
-        WHERE team_id = %(team)s AND status = ANY(%(statuses)s) AND model = %(model)s
-            AND note_id <> ALL(%(hidden)s::uuid[])
-        ORDER BY signs <~> %(signs)s::varbit LIMIT {by_signs}
+        SELECT note_id FROM (
+            SELECT note_id, signs <~> %(signs)s::varbit AS apart FROM notes_indexentry
+            WHERE team_id = '{team}' AND status = ANY(%(statuses)s) AND model = %(model)s
+            ORDER BY apart LIMIT {by_signs} + cardinality(%(hidden)s::uuid[])
+        ) AS nearest
+        WHERE note_id NOT IN (SELECT unnest(%(hidden)s::uuid[])) ORDER BY apart LIMIT {by_signs}
     ))
     UNION {scored} AND keys && %(rare)s::int[]
 """
-_WITHOUT_A_VECTOR = " UNION {scored} AND team_id = %(team)s AND model <> %(model)s"
+_WITHOUT_A_VECTOR = " UNION {scored} AND team_id = '{team}' AND model <> %(model)s"
 _RANKED = """
     WITH scored AS MATERIALIZED ({candidates}),
     scale (scale) AS (SELECT {scale}),
@@ -51,19 +56,21 @@ _RANKED = """
         FROM scored, scale
     ),
     best AS (
-        SELECT *, row_number() OVER (ORDER BY total DESC, note_id) AS place FROM (
-            SELECT *, {order} AS total FROM weighed ORDER BY total DESC, note_id LIMIT %(limit)s + %(spare)s
-        ) AS first
+        SELECT *, {order} AS total FROM weighed ORDER BY total DESC, note_id LIMIT %(limit)s + %(spare)s
+    ),
+    seen AS (
+        SELECT shown.*, meaning, wording, best.scope AS scope_bonus, worth, scale, total,
+            row_number() OVER (ORDER BY total DESC, best.note_id) AS place
+        FROM best, LATERAL (SELECT * FROM ({visible}) AS visible WHERE id = best.version_id OFFSET 0) AS shown
+        WHERE shown.status = ANY(%(statuses)s)
     )
-    SELECT shown.*, best.meaning, best.wording, best.scope AS scope_bonus, best.worth, best.scale,
-        (SELECT coalesce(meaning, 0) + wording FROM best WHERE place <= {runners_up}
+    SELECT *,
+        (SELECT coalesce(meaning, 0) + wording FROM seen WHERE place <= {runners_up}
             ORDER BY 1 DESC OFFSET {field_place} - 1 LIMIT 1) AS field,
         (SELECT -(vector <#> %(vector)s::halfvec) FROM notes_indexentry
-            WHERE note_id = best.note_id AND model = %(model)s) AS closeness
-    FROM best, LATERAL (SELECT * FROM ({visible}) AS visible WHERE id = best.version_id OFFSET 0) AS shown
-    WHERE shown.status = ANY(%(statuses)s)
-        AND best.total > (SELECT min(total) FROM best WHERE place <= %(limit)s) - {near_tie}
-    ORDER BY best.place
+            WHERE note_id = seen.note_id AND model = %(model)s) AS closeness
+    FROM seen WHERE total > (SELECT min(total) FROM seen WHERE place <= %(limit)s) - {near_tie}
+    ORDER BY place
 """
 
 
@@ -116,7 +123,6 @@ class Search:
         self.attainable = sum(worth.values()) or 1
         self.scale: float | None = None
         self.parameters: dict[str, Any] = {
-            "team": team.pk,
             "model": model,
             "hidden": known.hidden,
             "spare": 0,
@@ -144,6 +150,7 @@ class Search:
         plain = self.parameters | {"meaning": self.parameters["vector"]}
         return self._run(statuses, limit, f"coalesce(meaning, wording / {rules.WORDING_ALONE})", plain)
 
+    @plans_kept()
     def _run(
         self, statuses: Collection[str], limit: int, order: str, parameters: dict[str, Any]
     ) -> dict[NoteVersion, Fit]:
@@ -159,7 +166,7 @@ class Search:
         bonuses = (f"(keys && %({part})s::int[])::int * {rules.SCOPE_BONUS[part]}::float8" for part in tags)
         scored = _SCORED.format(scope=" + ".join(bonuses) or "0::float8")
         statement = _RANKED.format(
-            candidates=candidates.format(scored=scored, by_signs=BY_SIGNS),
+            candidates=candidates.format(scored=scored, by_signs=BY_SIGNS, team=self.team.pk),
             scale="%(scale)s::float8" if self.scale else "greatest(max(worth), %(floor)s) FROM scored",
             alone=rules.WORDING_ALONE,
             beside=rules.WORDING,

@@ -14,6 +14,7 @@ from django.db import connection
 from django.db.models import BinaryField, Func, QuerySet
 
 from accounts.models import Team
+from accounts.planning import plans_kept
 from memory.notes.models import IndexEntry, KeyCount, VectorTotal, hidden_notes
 from memory.notes.recall.statements import written_once
 from memory.notes.rules import Status
@@ -51,6 +52,7 @@ class Statistics:
             self.totals[model] = self.totals.get(model, 0) + total
 
 
+@plans_kept()
 def of_visible_notes(team: Team, keys: Collection[int]) -> Statistics:
     found = Statistics()
     with connection.cursor() as cursor:
