@@ -26,10 +26,12 @@ _HAS_DATE = re.compile(_DATE)
 _TIME_PHRASE = re.compile(rf" ?\({_LEAD_IN}?{_SPAN}\)|(?:, | )?{_LEAD_IN}{{1,2}}{_SPAN},?")
 # "At 02:00" is a schedule, not an occasion, unless the sentence tells of the past.
 _RECURS = re.compile(
-    r"(?i)\b(?:every|each|daily|nightly|hourly|weekly|monthly|cron\w*|schedul\w+|usually|always|\w+days)\b"
+    r"(?i)\b(?:(?:every|each) (?:\w+ )?(?:\w*day|night|morning|evening|hour|week|month|minute|time|run)s?"
+    r"|daily|nightly|hourly|weekly|monthly|cron\w*|schedul\w+|usually|always|\w+days)\b"
 )
 _PAST = re.compile(
-    r"(?i)\b(?:was|were|had|did|went|began|rose|fell|ran|took|saw|(?<!is )(?<!are )\w{3,}ed)\b"
+    r"(?i)\b(?:was|were|had|did|went|began|rose|fell|ran|took|saw|became|came|got|broke|lost|made|gave|sent"
+    r"|found|grew|threw|(?<!is )(?<!are )\w{3,}ed)\b"
 )
 # A quoted sentence is marked, so it can also lose the times that would leave a gap if they were cut out.
 _MARKED_TIME = re.compile(

@@ -76,7 +76,7 @@ THEORY = _pattern(
     r"|(?:first|initial|early|original|working|leading|one|our) (?:guess|theory|hypothesis"
     r"|suspicion|suspect|assumption|thought|diagnosis)|(?:at first|initially),? .{0,80}(?:look|seem|appear"
     r"|point)\w+|maybe|suspicion|(?:wrongly|mistakenly|incorrectly|initially) (?:attributed|diagnosed"
-    r"|identified))\b|^suspect\w*\b|^at first\b"
+    r"|identified))\b|^(?:suspect\w*|at first|unknown|unclear|not sure)\b"
 )
 # A template speaks to its author, or leaves a gap.
 PROMPT = _pattern(

@@ -150,10 +150,11 @@ def _how_it_showed(sentences: Sequence[Sentence], told: Sequence[Sentence]) -> S
         is_placed = each.role in ("symptom", "summary", "")
         if is_placed and each.is_statement and each.kind == "symptom" and not each.leans_back:
             run = whole(sentences, index, index)
-            value = (
-                each.kinds["symptom"] + SHOWS[each.role] + ON_TOPIC * meaning.likeness(each.text, mechanism)
-            )
-            if run and value > best[0] and _adds(run, told):
+            likeness = meaning.likeness(each.text, mechanism)
+            value = each.kinds["symptom"] + SHOWS[each.role] + ON_TOPIC * likeness
+            # An item of a list of effects may be the effect of something else.
+            is_stray = each.block.level and likeness < RELATED
+            if run and value > best[0] and not is_stray and _adds(run, told):
                 best = value, run
     return best[1]
 

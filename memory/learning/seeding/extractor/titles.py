@@ -27,8 +27,8 @@ CONDITION = re.compile(
 )
 # A title is read alone, so these have nothing to point at.
 NEEDS_CONTEXT = re.compile(
-    r"(?i)://|^(?:there|we|i|it)\b|\bthat$|\b(?:this|these|those|above|thus|though|instead"
-    r"|(?:two|three|several|same) reasons?)\b"
+    r"(?i)://|^(?:there|we|i|it)\b|\bthat$|\b(?:this|these|those|above|same|thus|though|instead"
+    r"|(?:two|three|several) reasons?)\b"
 )
 PAPERWORK = re.compile(
     r"(?i)\[time\]|\[incident\]|\(.*?\)|\[\w+\]|#?\b[A-Z]{2,}-\d+|\b(?:post-?mortem|incident report"

@@ -79,11 +79,18 @@ def test_a_list_of_fixes_is_kept_whole():
     assert [len(fix["text"].splitlines()) for fix in note.fixes] == [3]
 
 
-def test_a_time_without_a_colon_is_marked():
-    note = note_of(
-        "# Outage\n\n## Root cause\n\nFrom 1900 to 2100 UTC reads failed because the disk was full."
-    )
-    assert note.knowledge == "From [time] reads failed because the disk was full."
+@pytest.mark.parametrize(
+    ("said", "stored"),
+    [
+        ("From 1900 to 2100 UTC reads failed", "From [time] reads failed"),
+        ("At 19:55 UTC reads became slow", "At [time] reads became slow"),
+        ("At 2pm every read failed", "At [time] every read failed"),
+        ("Every night at 02:00 reads failed", "Every night at 02:00 reads failed"),
+    ],
+)
+def test_an_occasion_is_marked_and_a_schedule_is_not(said, stored):
+    note = note_of(f"# Outage\n\n## Root cause\n\n{said} because the disk is too small.")
+    assert note.knowledge == f"{stored} because the disk is too small."
 
 
 def test_a_postmortem_that_found_no_cause_gives_no_note():
