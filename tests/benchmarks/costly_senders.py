@@ -39,6 +39,7 @@ FILES = (
     ("spans.csv", SPANS, "#,b,,c,~,1,1\n", ""),
     ("logs.jsonl", "", '{"timestamp":"1970-01-01","service":"a","message":"~"}\n', ""),
     ("logs.jsonl", "", '{"timestamp":1,"service":"a","message":[' + "[]," * 3000 + "1]}\n", ""),
+    ("logs.jsonl", "", '{"timestamp":1,"service":"a","message":[' + "1.1," * 3000 + "1]}\n", ""),
     ("changes.jsonl", "", '{"timestamp":1,"service":"#","summary":"~"}\n', ""),
     ("case.json", CASE + ',"coverage":{"logs":[', "[1,2],", "[1,2]]}}"),
     ("case.json", CASE + ',"calls":[', "[1,2],", "[1,2]]}"),
@@ -75,7 +76,8 @@ def recording(chance, name, opening, piece, ending):
     piece = piece.replace("~", json.dumps(run, ensure_ascii=False)[1:-1] if "json" in name else run)
     most_lines = len(piece.encode()) * 99_000 // max(piece.count("\n") + piece.count("\r"), 1)
     size = min(19_000_000, most_lines, 980_000 if name == "case.json" else most_lines)
-    size, nested = size * chance.choice([1, 1, 1, 3]), chance.random() < 0.3
+    most_values = len(piece.encode()) * 1_480_000 // max(sum(map(piece.count, ",[{")), 1)
+    size, nested = min(size, most_values) * chance.choice([1, 1, 1, 3]), chance.random() < 0.3
     while True:
         content = filled(opening, piece, ending, size)
         with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
@@ -94,7 +96,9 @@ def webhook(chance, shape):
         opening, piece, ending = shape
         piece = piece.replace("~", json.dumps(run, ensure_ascii=False)[1:-1])
         sender = chance.choice(["alertmanager", "grafana"])
-        return sender, repr(piece[:50]), filled(opening, piece, ending, SIZE)
+        # Half are just within the limit on tiny alerts.
+        size = chance.choice([SIZE, min(SIZE, 1990 * len(piece.replace("#", "123").encode()))])
+        return sender, repr(piece[:50]), filled(opening, piece, ending, size)
     text = filled("", run[:200], "", SIZE // 7).decode()
     sender, body = chance.choice(
         [

@@ -20,6 +20,7 @@ MAX_COLUMNS = 1000
 # For each byte on disk. Real telemetry unpacks to at most a quarter of these.
 MAX_PACKING = 200
 MAX_LINES_A_BYTE = 1
+MAX_VALUES_A_BYTE = 15
 # Lower, because case.json is parsed whole.
 MAX_CASE_PACKING = 10
 # A smaller recording has the room of one of this many bytes.
@@ -52,7 +53,7 @@ class Room:
 
     size: int
 
-    def check(self, unpacked: int, lines: int = 0, case: int = 0) -> None:
+    def check(self, unpacked: int, lines: int = 0, case: int = 0, values: int = 0) -> None:
         if unpacked > MAX_BYTES:
             raise RecordingTooLarge("The recording is over the limit of 2 GB unpacked.")
         size = max(self.size, SMALL)
@@ -60,6 +61,7 @@ class Room:
             (unpacked, size * MAX_PACKING, "bytes"),
             (lines, size * MAX_LINES_A_BYTE, "lines"),
             (case, size * MAX_CASE_PACKING, "bytes of case.json"),
+            (values, size * MAX_VALUES_A_BYTE, "commas and brackets"),
         ):
             if found > most:
                 raise RecordingTooLarge(
@@ -71,7 +73,7 @@ class Room:
 def check_size(paths: Sequence[Path], size: int | None = None) -> None:
     """`size` is that of the archive which the files came in, if they did."""
     room = Room(sum(path.stat().st_size for path in paths) if size is None else size)
-    unpacked = lines = case = 0
+    unpacked = lines = case = values = 0
     room.check(sum(path.stat().st_size for path in paths))
     for path in paths:
         if size is None and not _is_packed(path):
@@ -83,7 +85,8 @@ def check_size(paths: Sequence[Path], size: int | None = None) -> None:
                 unpacked += len(block)
                 lines += block.count(b"\n") + block.count(b"\r") - block.count(b"\r\n")
                 case += len(block) * path.name.lower().startswith("case.")
-                room.check(unpacked, lines, case)
+                values += sum(map(block.count, b",[{"))
+                room.check(unpacked, lines, case, values)
     room.check(unpacked)
 
 

@@ -21,6 +21,8 @@ from investigations.intake.payloads.values import (
 
 # A real alert takes 500 bytes or more, so a body of the largest size holds no more than this.
 MAX_ALERTS = 20_000
+# Each costs the same to store, so a body of far smaller ones may hold fewer.
+MAX_TINY_ALERTS, TINY_CHARACTERS = 2000, 100
 _GRAFANA_RULE = re.compile(r"/alerting/(?:grafana/)?([\w-]{1,40})/(?:view|edit)")
 
 
@@ -53,14 +55,22 @@ def read_grafana(body: Any) -> list[IncomingAlert]:
 
 def _read(sender: str, body: Any) -> list[IncomingAlert]:
     if isinstance(body, dict) and isinstance(alerts := body.get("alerts"), list):
-        if len(alerts) > MAX_ALERTS:
-            raise TooManyAlerts(
-                f"The body has {len(alerts):,} alerts, and the limit is {MAX_ALERTS:,}. "
-                "Group by more labels, or set the sender's max_alerts."
-            )
-        body = body | {"alerts": list({repr(alert): alert for alert in alerts}.values())}
+        body = body | {"alerts": _distinct(alerts)}
     group = parse(_Group, body)
     return [_incoming(sender, alert, group.status) for alert in group.alerts]
+
+
+def _distinct(alerts: list[Any]) -> list[Any]:
+    advice = "Group by more labels, or set the sender's max_alerts."
+    if len(alerts) > MAX_ALERTS:
+        raise TooManyAlerts(f"The body has {len(alerts):,} alerts, and the limit is {MAX_ALERTS:,}. {advice}")
+    distinct = {repr(alert): alert for alert in alerts}
+    if len(distinct) > max(MAX_TINY_ALERTS, sum(map(len, distinct)) / TINY_CHARACTERS):
+        raise TooManyAlerts(
+            f"The body has {len(distinct):,} alerts that average under {TINY_CHARACTERS} characters, "
+            f"and the limit for such is {MAX_TINY_ALERTS:,}. {advice}"
+        )
+    return list(distinct.values())
 
 
 def _incoming(sender: str, alert: _Alert, group_status: str) -> IncomingAlert:

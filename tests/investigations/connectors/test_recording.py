@@ -93,7 +93,9 @@ def home(settings, tmp_path):
     [
         ("logs.jsonl", b"\n", 200_000, "100,000 lines"),
         ("spans.csv", b"\r", 200_000, "100,000 lines"),
-        ("metrics.csv", b",", 21_000_000, "20,000,000 bytes"),
+        ("metrics.csv", b"a", 21_000_000, "20,000,000 bytes"),
+        ("metrics.csv", b",", 2_000_000, "1,500,000 commas and brackets"),
+        ("logs.jsonl", b"[{", 800_000, "1,500,000 commas and brackets"),
         ("case.json", b"[],", 400_000, "1,000,000 bytes of case.json"),
     ],
 )

@@ -18,6 +18,7 @@ from investigations.connectors.tools.sources import Focus, Window
 from investigations.intake.actions.deciding import decide_waiting
 from investigations.intake.actions.receiving import set_signing_secret
 from investigations.intake.models import Decision, SigningSecret
+from investigations.intake.payloads.alertmanager import read_grafana
 from investigations.pipeline.models import Investigation
 from memory.incidents.actions import save_incident
 from memory.incidents.models import Alert, Incident
@@ -160,6 +161,12 @@ def test_too_many_alerts_are_refused_by_their_limit(api):
     response = api.post("webhooks/alertmanager/", group(*[{}] * 100_000))
     assert (response.status_code, "limit is 20,000" in response.json()["detail"]) == (413, True)
     assert len(api.post("webhooks/alertmanager/", group(*[{}] * 20_000)).json()["alerts"]) == 1
+
+
+def test_a_body_holds_fewer_alerts_if_they_are_far_smaller_than_real_ones(api):
+    response = api.post("webhooks/grafana/", group(*({"labels": {"a": number}} for number in range(2001))))
+    assert (response.status_code, "limit for such is 2,000" in response.json()["detail"]) == (413, True)
+    assert len(read_grafana(group(*(alert(fingerprint=str(number)) for number in range(2001))))) == 2001
 
 
 def test_an_alert_that_a_client_named_first_is_filled_in(team, api):
