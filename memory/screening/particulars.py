@@ -16,7 +16,7 @@ _DATE = (
     r"(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day,? )?"
     rf"(?:(?<![\w/.=-])(?:19|20)\d\d[-/]\d\d[-/]\d\d(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?{_ZONE})?(?![\w/-])"
     r"|(?<![\w/.])\d{1,2}[/.]\d{1,2}[/.]20\d\d\b"
-    rf"|\b{_MONTH}\.? {_DAY}\b(?:,? 20\d\d\b)?|\b{_DAY} (?:of )?{_MONTH}\b(?:,? 20\d\d\b)?)"
+    rf"|\b{_MONTH}\.? {_DAY}\b(?:,? 20\d\d\b)?|\b{_DAY} (?:of )?{_MONTH}\b(?:\.?,? 20\d\d\b)?)"
 )
 _MOMENT = rf"(?:{_DATE}(?:,? (?:at )?{_CLOCK})?|{_CLOCK}(?:,? (?:on )?{_DATE})?)"
 _LEAD_IN = r"(?i:\b(?:(?:starting |first seen |seen )?(?:at|on)|around|about|by|from|between|since|until) )"
@@ -52,7 +52,7 @@ MARK = re.compile(r"\[(?:time|person|customer|id|incident)\]")
 _ID = r"(?=[\w-]{0,40}\d)[A-Za-z0-9][\w-]{3,}"
 _LONG_ID = r"(?=[\w-]{0,40}\d)(?![\d.]+-?[a-z]+\b)[A-Za-z0-9][\w-]{5,}"
 _PROPER = r"[A-Z][a-z]+(?:[A-Z][a-z]+)?"
-_COMPANY = r"(?:Corp(?:oration)?|Inc|Ltd|LLC|GmbH|PLC)\b"
+_COMPANY = r"(?:Corp(?:oration)?|Inc|Ltd|LLC|GmbH|PLC)\b(?:\.(?=,| [a-z]))?"
 _ARTICLE = r"(?:\b(?i:the|an?|our) )?"
 _NOT_A_CUSTOMER = r"(?!Service|Support|Success|Portal|Data|Managed|Impact|Facing|Api|Id\b|Gateway|Experience)"
 _IDENTIFIERS = [

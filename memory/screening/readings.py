@@ -20,10 +20,26 @@ _UNITS = {"ms": 0.001, "millisecond": 0.001, "s": 1, "sec": 1, "second": 1, "m":
           "h": 3600, "hour": 3600, "day": 86400, "k": 1e3, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12,
           "mi": 1e6, "gi": 1e9, "mib": 1e6, "gib": 1e9}  # fmt: skip
 NUMBER = re.compile(
-    rf"(?<![\w.-])(\d+(?:,\d{{3}})*(?:\.\d+)?|{'|'.join(_SPELLED)})"
+    rf"(?<![\w.-])(-?\d+(?:,\d{{3}})*(?:\.\d+)?|{'|'.join(_SPELLED)})"
     rf"(?:[ -]?({'|'.join(_UNITS)})s?)?(?!\w|\.\d)",
     re.IGNORECASE | re.ASCII,
 )
+# Signs and lone letters that change a claim, and that splitting it into words would drop.
+_SPELLED_OUT = [
+    (re.compile(pattern), words)
+    for pattern, words in (
+        (r"!=|≠|<>", " not "),
+        (r"(?<![-=<])(?:<=?|≤)(?= ?-?\d| )", " below "),
+        (r"(?:(?<= )|(?<=\w)(?=>=? ?\d))(?:>=?|≥)(?= ?-?\d| )", " above "),
+        (r"(?<=[A-Za-z])\+\+", "-plus-plus"),
+        (r"(?<=\b[A-Z])#", "-sharp"),
+        (
+            r"(?<=[a-z]{2}) ([A-HJ-Zb-hj-z]|a(?= (?:is|was|has|and|or|to|in)\b|[.,;]|$))(?![\w'’/-]|\.\w)",
+            r"-\1",
+        ),
+    )
+]
+_BITS = ("Kb", "Mb", "Gb", "Tb")
 _CLAUSE_END = re.compile(r"[.!?;:,](?:\s|$)|[\n。，]| but ")
 _NAME = re.compile(
     r"`([^`\s]+)`|(?<=[a-z,] )([A-Z][A-Za-z]+)|\b([A-Za-z]+(?:[_.]\w+|-?\d\w*)[\w.-]*\w|[A-Za-z]+-?\d)"
@@ -55,7 +71,10 @@ def read(text: str) -> Reading:
     particular: set[str] = set()
     affirmed: set[tuple[str, str]] = set()
     denied: set[tuple[str, str]] = set()
-    plain = _AS_GOOD_AS_NOT.sub("not", NUMBER.sub(" ", text))
+    plain = text
+    for sign, spelled in _SPELLED_OUT:
+        plain = sign.sub(spelled, plain)
+    plain = _AS_GOOD_AS_NOT.sub("not", NUMBER.sub(" ", plain))
     plain = re.sub(r"(?i)\btim(?:es?|ed|ing)[ -]outs?\b", "timeout", plain)
     for clause in _CLAUSE_END.split(plain):
         words = [
@@ -63,7 +82,7 @@ def read(text: str) -> Reading:
             for word in tokens(clause)
         ]
         clauses.append(tuple(words))
-        previous, negated = "", 0
+        last, previous, negated = ("", ""), "", 0
         for word in words:
             if word.text in _NEGATORS:
                 negated = 2
@@ -71,10 +90,16 @@ def read(text: str) -> Reading:
                 if not is_commonplace(word.text) and not word.text.endswith(("ly", "ed")):
                     particular.add(word.term)
                 (denied if negated else affirmed).add((previous, word.term))
-                previous, negated = word.term, max(0, negated - 1)
+                last, previous, negated = (previous, word.term), word.term, max(0, negated - 1)
+        # Only a number followed it, as in "when acks is not 1", so it denies what came before.
+        if negated == 2 and last in affirmed:
+            affirmed.remove(last)
+            denied.add(last)
     names = {meaning(word) for match in _NAME.finditer(text) for word in tokens(match[match.lastindex or 0])}
     numbers = (
-        (_SPELLED.get(amount.lower()) or float(amount.replace(",", ""))) * _UNITS.get(unit.lower(), 1)
+        (_SPELLED.get(amount.lower()) or float(amount.replace(",", "")))
+        * _UNITS.get(unit.lower(), 1)
+        / (8 if unit in _BITS else 1)
         for amount, unit in NUMBER.findall(text)
     )
     return Reading(

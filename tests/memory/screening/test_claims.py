@@ -72,6 +72,21 @@ NEARLY = [
     (ADDS, "When memory is low, nodes are removed by the autoscaler."),
     (ADDS, "Memory is low when the autoscaler adds nodes."),
     (ADDS, ADDS.replace("memory", "disk")),
+    *(
+        (claim.format(one), claim.format(other))
+        for claim, one, other in (
+            ("The broker loses data when acks {} 1.", "==", "!="),
+            ("Ingest stalls when free disk is {} 10%.", "<", ">"),
+            ("The tunnel drops packets when the MTU{}1400.", ">=", "<="),
+            ("The gateway times out{} the cache is cold.", " because", ", so"),
+            ("The mesh drops connections when shard {} is rebalanced.", "A", "B"),
+            ("The quota service rejects writes when zone {} is drained.", "a", "b"),
+            ("Sign-on rejects tokens when the clock offset is {} seconds.", "+5", "-5"),
+            ("The poller fails when {} replicas are down.", "all", "any"),
+            ("The builder crashes when it compiles {} modules.", "C++", "C#"),
+            ("The uploader stalls when the link is capped at 100 {}.", "Mb", "MB"),
+        )
+    ),
     (ADDS, ADDS.replace("when", "unless")),
     ("The importer locks the orders table at night.", "The importer unlocks the orders table at night."),
     (
