@@ -10,8 +10,8 @@ from memory.folders.records import Record, clip, one_line
 from memory.personal.rules.repositories import Repository
 from memory.personal.rules.sameness import Reading, new_lines
 from memory.personal.rules.statements import Statement, preferences
-from memory.personal.rules.statements.grammar import IS, MOVE, PLACE, TOOL
-from memory.personal.rules.statements.values import Kind, head, kin_of
+from memory.personal.rules.statements.grammar import IS, MOVE, PLACE, TOOL, sentence_case
+from memory.personal.rules.statements.values import VERSION, Kind, head, kin_of, shape_of
 from memory.personal.rules.wording import value_pattern, words
 from memory.screening.sentences import sentences
 
@@ -85,12 +85,14 @@ def _on_holders(statement: Statement, known: Sequence[Reading]) -> Effect | None
     if not holders:
         return None
     changed = {
-        one.record.name: _substituted(one.record, statement.old, statement.value)
+        one.record.name: _replaced(one.record, one.statements, statement.old, statement)
         if statement.value
         else _withdrawn(one, statement)
         for one in holders
     }
-    return Effect(changed=changed, unsure=len(changed) > 1 or not (giving or subject))
+    # What one person has stopped using, their team may still use.
+    is_wider = statement.type == "user" and any(one.record.type == "infrastructure" for one in holders)
+    return Effect(changed=changed, unsure=len(changed) > 1 or is_wider or not (giving or subject))
 
 
 def _on_subject(statement: Statement, known: Sequence[Reading]) -> Effect:
@@ -109,7 +111,7 @@ def _on_subject(statement: Statement, known: Sequence[Reading]) -> Effect:
     if in_full and not statement.old and (held.value == head(held.value) or not kin):
         new = _restated(record, held, statement)
     else:
-        new = _substituted(record, kin or head(held.value), statement.value)
+        new = _replaced(record, [held], kin or head(held.value), statement)
     return Effect(changed={record.name: new}, unsure=not _fits(statement, held) or bool(statement.old))
 
 
@@ -117,6 +119,8 @@ def _fits(statement: Statement, held: Statement) -> bool:
     """Whether the new value is surely the same sort of thing as the old one, and takes its place."""
     if kin_of(statement.value, held.value) or value_pattern(statement.value).search(held.value):
         return True
+    if not statement.changed and shape_of(statement.value) != shape_of(held.value):
+        return False
     if statement.type != "infrastructure":
         return statement.kind is not Kind.WORD or held.kind is Kind.WORD
     # A database that moved to Frankfurt is still Postgres, and a team can have two tools for one job.
@@ -181,6 +185,17 @@ def _restated(record: Record, held: Statement, statement: Statement) -> Record:
     if held.text == record.body or held.quote == record.body or held.quote not in record.body:
         return _with_body(record, statement.text)
     return described(record, replace(record, body=record.body.replace(held.quote, statement.quote, 1)))
+
+
+def _replaced(record: Record, held: Sequence[Statement], old: str, statement: Statement) -> Record:
+    """With the new value for `old`, unless that would join it to words that were said of the old one."""
+    pattern = value_pattern(old)
+    for value in (one.value for one in held if pattern.search(one.value)):
+        if value != head(value) and not pattern.fullmatch(kin_of(statement.value, value)):
+            return _with_body(record, f"{record.body} {statement.text or sentence_case(statement.quote)}")
+        if pattern.fullmatch(VERSION.sub("", value)):
+            old = value
+    return _substituted(record, old, statement.value)
 
 
 def _substituted(record: Record, old: str, new: str) -> Record:

@@ -80,6 +80,46 @@ def test_a_move_to_something_of_another_sort_replaces_nothing_unasked():
         assert f"{known}." in after(known, said).values()
 
 
+def test_a_new_value_is_never_joined_to_words_that_were_said_of_the_old():
+    for known, said, stored in [
+        ("Our cache is Redis 6", "We switched from Redis to Memcached", "Our cache is Memcached."),
+        ("Our database is pg-1 on AWS in us-east-1", "We moved the database from AWS to GCP", None),
+        ("Our database is Postgres on RDS", "We switched from Postgres to MySQL", None),
+    ]:
+        assert list(after(known, said).values()) == [stored or f"{known}. {said}."]
+
+
+def test_a_quality_does_not_take_the_place_of_a_name_unasked():
+    for known, said in [
+        ("My manager is Tom", "My manager is OOO"),
+        ("My manager is Tom", "My manager is Swedish"),
+        ("Our prod cluster is eks-1", "Our prod cluster is v1.29"),
+        ("Our prod cluster is eks-1", "Our prod cluster is arm64"),
+        ("Our prod cluster is eks-1", "Our prod cluster is sev-1"),
+        ("Our CI is Jenkins", "Our CI is FUBAR"),
+        ("My name is Dana", "Call me ASAP"),
+        ("I am Dana", "I am Canadian"),
+        ("Our queue is Kafka", "I don't use Kafka anymore"),
+    ]:
+        assert list(after(known, said).values()) == [f"{known}."]
+
+
+def test_what_a_neighbouring_sentence_doubts_or_denies_is_not_saved():
+    fact = "Our prod cluster is eks-9."
+    after_it = [
+        "Right?",
+        "Or maybe not.",
+        "That is wrong.",
+        "Just kidding",
+        "Wait, scratch that",
+        "Isn't it?",
+    ]
+    before_it = ["Suppose we had a new setup.", "The old wiki says this.", "Let's pretend."]
+    for said in [*(f"{fact} {more}" for more in after_it), *(f"{more} {fact}" for more in before_it)]:
+        assert recognise(said) == [], said
+    assert list(after(f"{fact} What runs on it?").values()) == [fact]
+
+
 def test_a_change_for_one_job_changes_only_that_memory():
     wordings = each("""
         We switched from Redis to Valkey for the cache | We switched from Redis to Valkey for caching
@@ -147,6 +187,7 @@ def test_what_is_no_longer_used_is_retired():
         We got rid of Redis | We decommissioned Redis last week | We retired Redis | We moved off Redis
         We migrated away from Redis | Redis was decommissioned | Redis is no longer used
         we dont use Redis for the cache any more | Our cache is no longer Redis | our cache isnt Redis anymore
+        We dropped the Redis cache
     """)
     known = ["Our cache is Redis", "Our queue is Kafka"]
     assert not misread(known, wordings, lambda _, left: left == ["Our queue is Kafka."])
@@ -160,6 +201,7 @@ def test_relative_dates_are_resolved():
     dates = {
         "is tomorrow": "is on 2026-07-09",
         "is Tomorrow at 3pm": "is on 2026-07-09 at 3pm",
+        "is tmrw at 3pm": "is on 2026-07-09 at 3pm",
         "is today": "is on 2026-07-08",
         "was yesterday": "was on 2026-07-07",
         "is the day after tomorrow": "is on 2026-07-10",
@@ -193,6 +235,17 @@ def test_relative_dates_are_resolved():
     ]
     for said, stored in (dates | {habit: habit for habit in habits}).items():
         assert resolved(f"The drill {said}.", wednesday) == f"The drill {stored}."
+
+
+def test_a_rule_keeps_its_relative_date_and_says_when_it_was_told():
+    for rule in [
+        "tokens expire in 30 days",
+        "a full restore finishes in 3 days",
+        "The report job always processes yesterday's data",
+        "The dashboard compares today with last week",
+    ]:
+        assert resolved(f"{rule}.", date(2026, 7, 8)) == f"{rule} (said on 2026-07-08)."
+    assert resolved("Our customer is USA Today.", date(2026, 7, 8)) == "Our customer is USA Today."
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)

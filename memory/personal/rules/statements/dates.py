@@ -10,6 +10,7 @@ from dateutil.relativedelta import relativedelta
 from memory.personal.rules.statements.values import pattern
 
 _DAYS = {"day before yesterday": -2, "yesterday": -1, "today": 0, "tomorrow": 1, "day after tomorrow": 2}
+_DAYS |= dict.fromkeys(("tmrw", "tmr", "tmrow", "tomorow", "tommorow", "tommorrow"), 1)
 _STEPS = {"last": -1, "this": 0, "next": 1}
 _COUNTS = ["a", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 _WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
@@ -70,11 +71,29 @@ _SHAPES: dict[str, _Resolver] = {
 _RESOLVERS = [(pattern(rf"{_LEADS}(?<![\w/.-])(?:{s})(?![\w/-])"), how) for s, how in _SHAPES.items()]
 
 
+# A rule holds on any day: "the job always reads yesterday's data", "tokens expire in 30 days".
+_A_RULE = pattern(
+    r"\b(?:always|every|each|daily|nightly|usually|never|(?:with|than|versus|vs|against) (?:last|today))\b"
+    rf"|^(?:an? |\w+s (?!is|are|will))(?:(?! is | will ).)* in {_SPAN}(?! from now|'? time)\b"
+)
+_SAID_ON = " (said on "
+_IN_A_NAME = re.compile(r" [A-Z]\w* (?:Today|Tonight|Tomorrow)$")
+
+
 def resolved(text: str, today: date) -> str:
-    """The text with "tomorrow" and its like as dates."""
+    """The text with "tomorrow" and its like as dates. What may be a rule keeps its words, and is dated."""
+    dated = _with_dates(text, today)
+    if dated == text or not _A_RULE.search(text):
+        return dated
+    return text if _SAID_ON in text else f"{text.rstrip('.')}{_SAID_ON}{today})."
+
+
+def _with_dates(text: str, today: date) -> str:
     for shape, resolve in _RESOLVERS:
 
         def dated(match: re.Match[str], resolve: _Resolver = resolve) -> str:
+            if _IN_A_NAME.search(match.string, 0, match.end()):
+                return match[0]
             preposition, when = resolve(match, today)
             owns = match.string.startswith("'s", match.end())
             return f"{match['lead'] or ('' if owns else f'{preposition} ')}{when}"

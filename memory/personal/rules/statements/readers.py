@@ -129,9 +129,12 @@ def _withdrawal(match: re.Match[str]) -> Statement | None:
     said = re.sub(r"(?i),? (any ?more|any longer|at all|completely|entirely)\b", "", match["old"])
     old, purpose = split_purpose(split_value(said)[0])
     subject = re.sub(r"(?i)^(we|i)\b('[vr]e)?", "", match.groupdict().get("subject", ""))
+    if (named := re.fullmatch(r"(?i)(?:the|our) (\S+) (\w+)", old)) and THING.fullmatch(named[2]):
+        old, purpose = named.groups()
     if not kind_of(old) or _NO_SUBJECT.search(subject):
         return None
-    return Statement("infrastructure", f"{subject} {purpose}".strip(), old=old, stands_alone=False)
+    type_ = "user" if re.match(r"(?i)i(?:'m| am)? (?:do|no)", match[0]) else "infrastructure"
+    return Statement(type_, f"{subject} {purpose}".strip(), old=old, stands_alone=False)
 
 
 @_reads(

@@ -37,6 +37,18 @@ _UNSURE = pattern(
     r"pretend|assume|wonder|think|thought|guess|believe|reckon|heard|iirc|afaik|sure|whether|for example|"
     r"said|says|told|claims|wish|hope|plan to|planning|going to|will|would be)\b"
 )
+_NOT_THEIR_WORD = pattern(
+    r"(?:let's |let us |just )?(?:suppose|imagine|pretend|assume|say|hypothetically|what if|for example)\b"
+    r"|.*\b(?:says|said|claims|reads|wrote)(?: this| the following)?\W*$"
+)
+_TAKES_BACK = pattern(
+    r"(?:right|correct|yes|no|yeah|true|or (?:not|is it|am i wrong)|\w+n'?t (?:it|they|we)"
+    r"|is(?:n'?t)? (?:that|this) (?:still )?(?:right|correct|true|so))\?"
+    r"|(?:(?:or|well|hmm|no|wait|actually|oh|but)\W+)*(?:maybe(?: not)?\W*$|not really"
+    r"|i (?:think|guess)\W*$|jk\b|(?:i'?m )?(?:not sure\W*$|(?:just |only )?(?:kidding|joking))"
+    r"|(?:scratch|ignore|forget) that|never ?mind"
+    r"|(?:that|this|which)(?:'s| is| was) (?:wrong|false|not (?:true|right)|outdated|out of date|a lie))"
+)
 _PASSING = pattern(
     r"\b(right now|at the moment|atm|today|tonight|tomorrow|this (?:morning|afternoon|evening|week)|again|"
     r"still|for now|this time|temporarily|until)\b"
@@ -60,9 +72,18 @@ def recognise(message: str) -> list[Statement]:
     said = one_line(message)
     return [
         found if found.quote in said else replace(found, stands_alone=False, text="", quote=said)
-        for sentence in sentences(joined)
-        for found in _in_sentence(one_line(sentence).lstrip("-*• "))
+        for sentence in _meant([one_line(sentence).lstrip("-*• ") for sentence in sentences(joined)])
+        for found in _in_sentence(sentence)
     ]
+
+
+def _meant(said: list[str]) -> Iterator[str]:
+    """Without what follows "Suppose…", or what the next sentence doubts or takes back."""
+    for sentence, following in zip(said, [*said[1:], ""], strict=False):
+        if _NOT_THEIR_WORD.match(sentence):
+            return
+        if not _TAKES_BACK.match(following):
+            yield sentence
 
 
 def is_question(message: str) -> bool:

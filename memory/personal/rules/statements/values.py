@@ -32,10 +32,15 @@ _STATES = pattern(
     r"red|green|yellow|high|low|hot|cold|old|new|big|small|huge|noisy|(not)?ready|gone|wrong|weird|sick|late|"
     r"awful|terrible|idle|quiet|normal|better|worse|stale|behind|hung|frozen|toast|oom\w*|\w*backoff|"
     r"read-?only|degraded|failing|pending|maintenance|[1-5]xx\w*|\d+%|used|it|this|that|t?here|"
-    r"sorry|later|tbd"
+    r"sorry|later|tbd|sev-?\d"
 )
 # How English makes adjectives and participles. A capital and small letters make a name: Fastly, Memcached.
 _DESCRIBES = re.compile(r"[a-z-]{3,}(ing|ed|ly|[ai]ble|ive|ous|ful|less|ish|ggy|ky)|[A-Z]{3,}(ING|ED)")
+VERSION = pattern(r" v?\d+(?:\.\w+)*$")
+# Ways of writing that set a value apart: OOO or Swedish is no other Tom, and v1.29 or arm64 no other eks-1.
+_SHAPES = [
+    re.compile(shape) for shape in (r"[A-Z]{3,}", r"[A-Z][a-z]+(?:ish|ian|ese|can)", r"[a-z]+\d[\d.]*")
+]
 _JOINS = pattern(r",? (?:and|in|on|at|with) |, ")
 _REGION = pattern(r"[a-z]+-(north|south|east|west|central)[a-z]*-?\d[a-z]?")
 
@@ -57,6 +62,10 @@ def kind_of(value: str) -> Kind | None:
 
 def is_name(token: str) -> bool:
     return token != "I" and not re.fullmatch(r"[a-z']+(-[a-z']+)*", token)
+
+
+def shape_of(value: str) -> list[bool]:
+    return [bool(shape.fullmatch(head(value))) for shape in _SHAPES]
 
 
 def head(value: str) -> str:
