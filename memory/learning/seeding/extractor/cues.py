@@ -22,7 +22,7 @@ LEANS_BACK = _pattern(
     r"|and|so|then|also|instead|additionally|therefore|thus|consequently|as a result(?! of (?!th[ia]))"
     r"|in turn|because(?!.*,)|otherwise|meanwhile|later|soon after|afterwards|during this"
     r"|unfortunately|more specifically|worse|there (?:was|were|is) also|if (?:not|so)|if (?:there (?:are"
-    r"|is) no(?:ne|t|thing)?,|none|you (?:find|see) (?:none|any|nothing),))(?!\w)"
+    r"|is) (?:no(?:ne|t|thing)?|any|some|one),|none|you (?:find|see) (?:none|any|nothing),))(?!\w)"
 )
 # Its first clause points at something in an earlier one: "Builds failed during this time".
 POINTS_BACK = _pattern(
@@ -32,6 +32,7 @@ POINTS_BACK = _pattern(
 # At the head of a section, it speaks of the failure that the whole document is about.
 OF_THE_FAILURE = _pattern(
     r"(?:this|it) (?:\w+ )?(?:(?:is|was|can be) (?:\w+ )?(?:caused|due|triggered)|happen\w+|occur\w+|means)\b"
+    r"|(?:\w+ly|(?:most )?often|most of the time),? (?:this|it)\b|(?:this is|it is|it['’]s) (?:\w+ly|often)\b"
 )
 # It tells of the cure, or of what ought to be, and so not of the failure.
 REMEDY = _pattern(
@@ -40,8 +41,8 @@ REMEDY = _pattern(
     r"|working))\b"
 )
 IN_VAIN = _pattern(
-    r"\b(?:(?:not|n['’]t) (?:seem to )?(?:help|work|fix|solve|resolve)|no (?:change|effect)|ineffective|tried"
-    r"|attempt)"
+    r"\b(?:(?:not|n['’]t) (?:seem to )?(?:help|work|fix|solve|resolve)|no (?:change|effect|difference)"
+    r"|ineffective|tried|attempt|considered|decided (?:against|not)|to no avail|made (?:\w+ ){1,2}worse)"
 )
 ADVICE = _pattern(
     r"\b(?:we(?:['’]ll| (?:\w+ )?(?:should|will|must|need to|plan))|[cw]ould(?:n['’]t| not)? have)\b"
@@ -59,7 +60,20 @@ DISMISSAL = _pattern(
     r"|never) (?:\w+ ){0,2}?(?:the (?:\w+ )?(?:cause|case|problem|issue|culprit|reason)|to blame|at fault"
     r"|responsible|related|involved|caused? (?:by|the|this|it)|hold up|pan out)|nothing to do with"
     r"|no evidence|(?:theory|hypothesis|idea|explanation) (?:\w+ ){1,2}?(?:rejected|dropped|discarded"
-    r"|abandoned)|we were wrong|it (?:wasn['’]t|was not|did not|didn['’]t)(?=[.,;:]|$))"
+    r"|abandoned)|we were wrong|it (?:wasn['’]t|was not|did not|didn['’]t)(?=[.,;:]|$)"
+    r"|never (?:been|is|was) (?:that|it)\b)|^(?:nope|no|wrong|not (?:so|it|true))(?=[.,;:!]|$)|^scratch that"
+)
+# A dismissal with no subject of its own, which is a verdict on what stands before it.
+VERDICT = _pattern(r"(?:nope|no|not|wrong|ruled out|red herring|dead end|unrelated|scratch that)\b")
+# A dismissal of all that the document has said so far.
+RETRACTION = _pattern(
+    r"\b(?:above|earlier|previous|original) (?:analysis|explanation|account|root cause)"
+    r"|\b(?:analysis|explanation|account|root cause|everything) (?:\w+ )?above\b"
+)
+# A heading that denies what stands under it. An embedding takes "Not causes" for "Causes".
+DISOWNS = _pattern(
+    r"\b(?:not|non)[ -](?:\w+ ){0,2}causes?\b|\bno longer (?:appl|relevant|happens|true)"
+    r"|[(\[](?:obsolete|outdated|retracted|superseded|wrong|ruled out)\b"
 )
 # What it finds innocent.
 CLEARS = _pattern(
@@ -76,7 +90,9 @@ THEORY = _pattern(
     r"|(?:first|initial|early|original|working|leading|one|our) (?:guess|theory|hypothesis"
     r"|suspicion|suspect|assumption|thought|diagnosis)|(?:at first|initially),? .{0,80}(?:look|seem|appear"
     r"|point)\w+|maybe|suspicion|(?:wrongly|mistakenly|incorrectly|initially) (?:attributed|diagnosed"
-    r"|identified))\b|^(?:suspect\w*|at first|unknown|unclear|not sure)\b"
+    r"|identified))\b"
+    r"|\b(?:people|folks|everyone) (?:\w+ )?(?:blames?|suspects?|assumes?|thinks?)\b"
+    r"|^(?:suspect\w*|at first|unknown|unclear|not sure)\b"
 )
 # A template speaks to its author, or leaves a gap.
 PROMPT = _pattern(
@@ -99,4 +115,7 @@ PERHAPS = _pattern(
     r"^(?:if|otherwise|another|alternatively|one \w+ is)\b"
     r"|\b(?:usually|often|sometimes|typically|probably|likely|commonly|rarely|may be|might be|when)\b"
 )
-PROHIBITION = _pattern(r"\b(?:do not|don['’]t|never|must not|avoid)\b")
+PROHIBITION = _pattern(
+    r"\b(?:whatever you do,? )?(?:do not|don['’]?t|never|must not|avoid)\b"
+    r"(?! (?:know|think|seen|saw|been|had|mind|\w+[^e]ed)\b)"
+)

@@ -140,7 +140,7 @@ class _Reader:
 
     def _role(self, heading: str) -> str:
         if heading not in self.roles and len(self.roles) < MAX_LABELS:
-            self.roles[heading] = meaning.role(heading)
+            self.roles[heading] = "dismissed" if cues.DISOWNS.search(heading) else meaning.role(heading)
         return self.roles.get(heading, "")
 
     def _open(self, level: int, block: Block) -> None:
@@ -214,7 +214,10 @@ def _withdraw(sentences: Sequence[Sentence]) -> None:
         sentence.withdrawn = True
         names = cleared(sentence.text)
         is_its_own = cues.THEORY.search(sentence.text[: dismissal.start()])
-        refers = sentence.leans_back or re.search(r"(?i)\b(?:this|that|it|we were)\b", sentence.text)
+        points = re.search(r"(?i)\b(?:this|that|it|we were)\b", sentence.text)
+        refers = sentence.leans_back or points or cues.VERDICT.match(sentence.text)
+        for before in sentences[:index] if cues.RETRACTION.search(sentence.text) else ():
+            before.withdrawn = before.withdrawn or before.role != "symptom"
         if re.search(r"(?i)\b(?:theory|hypothesis|explanation)\b", sentence.text) or (refers and not names):
             for before in reversed(earlier):
                 before.withdrawn = before.withdrawn or (before.section == sentence.section and not is_its_own)

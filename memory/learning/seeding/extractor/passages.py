@@ -80,7 +80,11 @@ def whole(sentences: Sequence[Sentence], first: int, last: int) -> tuple[Sentenc
         if not (following := announced(sentences, last)):
             return ()
         last += len(following)
-    run = tuple(each for each in sentences[start : last + 1] if not is_caption(each))
+    # "If there are none" refers to the check, and not to the "If there are any" that stands between.
+    rivals = [
+        each for each in sentences[start:first] if _is_a_branch(each) and _is_a_branch(sentences[first])
+    ]
+    run = tuple(each for each in sentences[start : last + 1] if not (is_caption(each) or each in rivals))
     # A question may open a run whose answer leans on it. Anywhere else it interrupts.
     is_fit = all(
         each.is_statement or (each.is_sound and (_is_context(each) or (each is run[0] and start < first)))
@@ -102,6 +106,10 @@ def announced(sentences: Sequence[Sentence], index: int) -> Sequence[Sentence]:
 
 def is_caption(sentence: Sentence) -> bool:
     return sentence.text.endswith(":") and bool(cues.POINTS_AWAY.search(sentence.text))
+
+
+def _is_a_branch(sentence: Sentence) -> bool:
+    return sentence.leans_back and sentence.text.lower().startswith("if ")
 
 
 def _is_context(sentence: Sentence) -> bool:

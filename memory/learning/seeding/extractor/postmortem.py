@@ -170,12 +170,17 @@ def _fixes(sentences: Sequence[Sentence], told: Sequence[Sentence]) -> list[Sequ
         and not cues.IN_VAIN.search(each.text)
         if not cues.ADVICE.search(each.text) and "://" not in each.text
     }
-    done = [each for each, value in values.items() if value >= SURE and _is_a_fix(each)]
+    forbidding = [each for each in values if each.role in ("fix", "") and cues.PROHIBITION.match(each.text)]
+    steps = [each for each in values if each not in forbidding]
+    done = [each for each in steps if values[each] >= SURE and _is_a_fix(each)]
+    if not any(each.role == "fix" for each in done):
+        opening = [each for each in steps if each.role == "fix"][:3]
+        headed = [each for each in opening if each.kind in ("fix", "response")]
+        done += sorted(headed, key=lambda each: -values[each])[:1]
     best = sorted(done, key=lambda each: -values[each])
     stated = [each for each in best if each.role == "fix" or each.text[-1] == ":"][:MAX_FIXES]
-    runs = [
-        [each, *announced(sentences, sentences.index(each))] for each in done if each in (stated or best[:1])
-    ]
+    chosen = [each for each in values if each in (stated or best[:1]) or each in forbidding]
+    runs = [[each, *announced(sentences, sentences.index(each))] for each in chosen]
     return [run for run in runs if run[-1].text[-1] != ":" and not any(run[0] in other[1:] for other in runs)]
 
 

@@ -83,7 +83,10 @@ def _causes(sentences: Run) -> Iterator[tuple[Sentence, Run]]:
             lead_in = [each] * bool(each.is_sound and ANNOUNCES_CAUSES.search(each.text))
         before = sentences[index - 1] if index else None
         is_item = each.block.kind is Kind.ITEM and each.block.level == 1
-        is_listed = each.column == "cause" or (is_item and (lead_in or each.role == "cause"))
+        is_another = (
+            bool(last) and each.text.lower().startswith(("otherwise", "alternatively")) and _is_cause(each)
+        )
+        is_listed = each.column == "cause" or (is_item and (lead_in or each.role == "cause" or is_another))
         is_headed = each.role == "cause" and len(each.headings) > 1 and not each.headings[-1][0]
         following = sentences[index : index + MAX_RUN]
         if each in last or not each.is_sound:
@@ -99,7 +102,12 @@ def _causes(sentences: Run) -> Iterator[tuple[Sentence, Run]]:
             ] == "?":
                 continue
             others = _telling(following, lambda one: one.block)
-            last = [*lead_in, each, *(one for one in others if one is not each)]
+            signs = [
+                one
+                for one in sentences[:index][-MAX_RUN:]
+                if one.block is each.block and one.column == "symptom"
+            ]
+            last = [*lead_in, *signs, each, *(one for one in others if one is not each)]
             named = each
         elif _is_cause(each) and (run := whole(sentences, index, index)):
             named, last = each, [*run, *_elaboration(sentences, index)]
@@ -157,16 +165,25 @@ def _fixes(sentences: Run, causes: Sequence[Run]) -> list[list[Run]]:
         forbids = cues.PROHIBITION.match(each.text)
         if not each.is_sound or each.block.kind is Kind.CODE or any(each in cause for cause in causes):
             continue
-        is_a_step = "fix" in (each.role, each.column) and each.kind not in ("response", "check", "other")
+        # A label or a column vouches for each step. A heading stands over checks and chatter too.
+        is_labelled = each.column == "fix" or (each.role == "fix" and "fix" not in dict(each.headings))
+        is_a_step = is_labelled or (each.role == "fix" and each.kind not in ("response", "check", "other"))
         if causes and (forbids or is_a_step or (each.kind == "fix" and each.role not in ("plan", "about"))):
             step = [each, *announced(sentences, index)]
-            beside = [
-                at
-                for at, (*_, end) in enumerate(causes)
-                if end.section == each.section and end.start < each.start
-            ]
+            beside = [at for at, (*_, end) in enumerate(causes) if _follows(each, end)][-1:]
             likeness = [meaning.likeness(joined(step), text) for text in named]
-            nearest = likeness.index(max(likeness))
-            for at in range(len(causes)) if forbids and not beside else beside[-1:] or [nearest]:
+            is_for_all = forbids and not (beside and _is_its_own(each, causes, beside[0]))
+            for at in range(len(causes)) if is_for_all else beside or [likeness.index(max(likeness))]:
                 fixes[at].append(step)
     return fixes
+
+
+def _follows(step: Sentence, cause: Sentence) -> bool:
+    return cause.start < step.start and cause.headings == step.headings
+
+
+def _is_its_own(step: Sentence, causes: Sequence[Run], at: int) -> bool:
+    """It is in that cause's paragraph or item, or under a heading that has no other cause."""
+    end = causes[at][-1]
+    is_alone = sum(cause[-1].headings == end.headings for cause in causes) == 1
+    return is_alone or step.block is end.block or step.block.level > end.block.level

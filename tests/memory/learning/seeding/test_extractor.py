@@ -85,6 +85,7 @@ def test_a_list_of_fixes_is_kept_whole():
         ("From 1900 to 2100 UTC reads failed", "From [time] reads failed"),
         ("At 19:55 UTC reads became slow", "At [time] reads became slow"),
         ("At 2pm every read failed", "At [time] every read failed"),
+        ("On 3 Nov. 2026 reads failed", "On [time] reads failed"),
         ("Every night at 02:00 reads failed", "Every night at 02:00 reads failed"),
     ],
 )

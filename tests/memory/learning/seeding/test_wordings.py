@@ -144,6 +144,13 @@ def test_a_version_number_stays_in_its_sentence():
         f"### Ruled out\n\n{THEORY}\n\n### The real cause",
         f"### Hypotheses we rejected\n\n- {THEORY}\n\n### The real cause",
         f"**Red herring:** {THEORY}",
+        f"- {THEORY}\n  - Not the case, it had room.",
+        f"{THEORY} Nope, it had room.",
+        f"{THEORY}\n\n## Correction\n\nThe analysis above is incorrect.",
+        f"### Not causes\n\n{THEORY}\n\n## Root cause",
+        f"### Eviction (no longer applies)\n\n{THEORY}\n\n## Root cause",
+        f"## Things we checked\n\n- {THEORY}\n\n## Root cause",
+        "People often blame Redis for causing the timeouts. It has never been that.",
     ],
 )
 def test_a_theory_that_was_ruled_out_is_in_no_note(aside):
@@ -236,3 +243,39 @@ def test_each_cause_of_a_runbook_is_a_note_titled_with_that_cause(diagnosis):
     for note in notes:
         if "If there are none" in note.knowledge or "If not" in note.knowledge:
             assert LOOK in note.knowledge
+
+
+def fixes_of(notes):
+    return [[fix["text"] for fix in note.fixes] for note in notes]
+
+
+@pytest.mark.parametrize(
+    "causes",
+    [
+        f"## Causes\n\n### Throttling\n\n{One}.\n\nFix: run the switch script.\n\n"
+        f"### Poison\n\n{Two}.\n\nFix: delete the message.\n\n## Notes",
+        f"| Cause | Fix |\n|-|-|\n| {One} | run the switch script. |\n| {Two} | delete the message. |",
+    ],
+)
+def test_each_cause_has_its_own_fix_and_all_have_what_must_not_be_done(causes):
+    notes = extractor.from_runbook(render(f"# EmailQueueBacklog\n\n{causes}\n\nDo not purge the queue."))
+    assert fixes_of(notes) == [
+        ["run the switch script.", "Do not purge the queue."],
+        ["delete the message.", "Do not purge the queue."],
+    ]
+
+
+def test_a_usual_cause_may_speak_of_the_alert_as_this_and_a_rival_branch_is_left_out():
+    steps = f"Usually this is because {ONE}. {LOOK} If there are any, switch relay. If there are none, {TWO}."
+    first, second = extractor.from_runbook(render(f"# EmailQueueBacklog\n\n## Diagnosis\n\n{steps}"))
+    assert (ONE in first.knowledge, second.knowledge) == (True, f"{LOOK}\nIf there are none, {TWO}.")
+
+
+@pytest.mark.parametrize(
+    "in_vain",
+    ["Rolling back the deploy made no difference.", "We considered adding replicas but decided against it."],
+)
+def test_what_did_not_fix_it_is_no_past_fix(in_vain):
+    done = ["We then moved the export to a replica.", "Never restart the primary under load."]
+    notes = postmortem(f"## Root cause\n\n{CAUSE}\n\n## What fixed it\n\n{in_vain} {' '.join(done)}")
+    assert fixes_of(notes) == [done]
