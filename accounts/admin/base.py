@@ -8,6 +8,7 @@ from django.contrib.admin.templatetags.admin_list import result_headers
 from django.db.models import Q, QuerySet
 from django.http import HttpResponse, HttpResponseNotAllowed, QueryDict
 from django.template.response import TemplateResponse
+from django.utils.html import escape
 from django.utils.text import capfirst
 from unfold.admin import ModelAdmin
 
@@ -178,7 +179,10 @@ class TeamAdmin(Placed, ModelAdmin):
         for row in rows:
             row.team = team
         self.annotate_rows(request, rows)
-        table = [self.table_row(request, row) for row in rows]
+        headers = [head for head in result_headers(changes) if "checkbox" not in str(head["class_attrib"])]
+        labels = (escape(capfirst(head["text"])) for head in headers)
+        columns = dict(zip(self.get_list_display(request), labels, strict=True))
+        table = [self.table_row(request, row, columns) for row in rows]
         offered = [one for row in table for one in row["buttons"]]
         response.context_data.update(
             view=self,
@@ -187,7 +191,7 @@ class TeamAdmin(Placed, ModelAdmin):
             empty=self.empty.partition(". "),
             is_filtered=changes.is_filtered,
             table=table,
-            headers=[head for head in result_headers(changes) if "checkbox" not in str(head["class_attrib"])],
+            headers=headers,
             has_buttons=bool(offered),
             asks_reason=any(one.get("reason") for one in offered),
             buttons=[]
@@ -198,12 +202,12 @@ class TeamAdmin(Placed, ModelAdmin):
         response.context_data.update(self.get_list_context(request))
         return response
 
-    def table_row(self, request: TeamRequest, row: Any) -> dict[str, Any]:
+    def table_row(self, request: TeamRequest, row: Any, columns: dict[Any, str]) -> dict[str, Any]:
         return {
             "row": row,
             "name": self.name_of(row),
             "tick": self.action_checkbox(row),
-            "cells": cells(self, row, self.get_list_display(request), self.row_url(request, row)),
+            "cells": cells(self, row, columns, self.row_url(request, row)),
             "buttons": self.get_buttons(request, row, "row"),
         }
 

@@ -1,7 +1,7 @@
 """Columns and filters for `list_display` and `list_filter`, and the change list that pages them."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -32,10 +32,10 @@ def column(label: str, shows: str, *, below: str = "", ordering: str | None = No
     return admin.display(show, description=label, ordering=ordering)
 
 
-def cells(model_admin: Any, row: Any, entries: Iterable[Any], url: str) -> str:
-    """A row's `<td>` for each entry of `list_display`. A template loop would be far slower."""
+def cells(model_admin: Any, row: Any, entries: Mapping[Any, str], url: str) -> str:
+    """A row's `<td>` for each entry of `list_display` and its label. A template would be far slower."""
     context, html = Context({"row": row, "team": row.team}), ""
-    for place, entry in enumerate(entries):
+    for place, (entry, label) in enumerate(entries.items()):
         method = entry if callable(entry) else entry != "__str__" and getattr(model_admin, entry, None)
         if callable(method) and not hasattr(method, "shows"):
             shown = as_html(method(row), row.team)
@@ -45,7 +45,7 @@ def cells(model_admin: Any, row: Any, entries: Iterable[Any], url: str) -> str:
             shown = format_html(_LINKED if url else _UNLINKED, url=url, text=shown)
         if below := getattr(entry, "below", "") and _present(context, entry.below):
             shown += format_html('<div class="below">{}</div>', below)
-        html += f'<td class="wide">{shown}</td>' if is_wide else f"<td>{shown}</td>"
+        html += f'<td class="wide">{shown}</td>' if is_wide else f'<td data-label="{label}">{shown}</td>'
     return SafeString(html)
 
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpResponse
 
 from accounts.actions.members import remove_member, set_member
@@ -72,7 +72,8 @@ class MemberAdmin(TeamAdmin):
     add_form, add_label = InviteForm, "Invite a member"
 
     def get_queryset(self, request: TeamRequest) -> QuerySet[Membership]:
-        return request.actor.team.memberships.select_related("user")
+        waiting = Invitation.objects.visible_to(request.actor).waiting().filter(user=OuterRef("user"))
+        return request.actor.team.memberships.select_related("user").annotate(is_invited=Exists(waiting))
 
     def save_model(self, request: TeamRequest, obj: Membership, form: Any, change: bool) -> HttpResponse:
         if not change:

@@ -79,11 +79,12 @@ def _claim(digest: str, working_on: str) -> Receipt | None:
 
 
 def _again(request: HttpRequest, receipt: Receipt, answer: dict[str, Any]) -> Any:
+    # The first answer's message may still be waiting. A page shows one of two that are alike and adjacent.
+    for level, text in answer.get("said", ()):
+        messages.add_message(request, level, text)
     messages.info(request, "That was sent twice, and done once.")
     if secret := answer.get("secret"):
         if timezone.now() > receipt.created_at + SECRET_SHOWN:
             secret |= {"secret": "", "explanation": "It was shown when it was made."}
         return show_secret(request, **secret)
-    for level, text in answer["said"]:
-        messages.add_message(request, level, text)
     return HttpResponseRedirect(answer["url"])

@@ -77,8 +77,10 @@ def test_users_and_teams_are_never_deleted(member, model):
 def test_an_invitation_works_once_and_signing_in_is_logged(team, owner):
     form = {"username": "newcomer", "role": "auditor", "has_seat": "on"}
     link = signed_in(owner).post(page_url(team, "member_invite"), form).context["secret"]
-    browser = Client()
+    browser, invited = Client(), '<span class="badge amber">Invited</span>'
+    assert invited in signed_in(owner).get(page_url(team, "members")).text
     browser.post(browser.get(link).url, {"new_password1": PASSWORD, "new_password2": PASSWORD})
+    assert invited not in signed_in(owner).get(page_url(team, "members")).text
     assert "has been used" in Client().get(link, follow=True).text
 
     home = browser.post("/admin/login/", {"username": "newcomer", "password": PASSWORD}, follow=True)

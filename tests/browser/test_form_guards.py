@@ -171,6 +171,7 @@ def test_a_double_click_or_a_reload_acts_once_and_says_so(ann, team):
 
     ann.page.route("**/admin/**", twice)
     ann.open("rule_new").type("Name", "Everything").press("Save").says(once, "is saved")
+    assert ann.page.get_by_text("is saved").count() == 1
     ann.open("member_invite").type("User name", "newcomer").press("Invite a member").says(once, "http")
     note = make_note(team)
     ann.open("note_edit", note.note_id).type("Title", TITLE).press(SAVE).says(once, "Saved version 2")
@@ -198,12 +199,14 @@ def test_a_button_acts_on_what_is_on_screen(ann, team, owner):
     ann.press("Reactivate").says("Reactivated 2 notes")
     assert [now(note).status for note in notes] == ["active", "active"]
 
-    ann.open("audit_log").field("About").select_option("connector")
-    ann.press("Filter").press("Export")
-    with ann.page.expect_download() as download:
-        ann.page.get_by_role("button", name="Download").click()
-    exported = download.value.path().read_text()
-    assert ("connector.added" in exported, "note.activated" in exported) == (True, False)
+    for buttons in (["Filter", "Export"], ["Export"]):
+        ann.open("audit_log").field("About").select_option("connector")
+        for name in buttons:
+            ann.press(name)
+        with ann.page.expect_download() as download:
+            ann.page.get_by_role("button", name="Download").click()
+        exported = download.value.path().read_text()
+        assert ("connector.added" in exported, "note.activated" in exported) == (True, False)
 
 
 def test_what_was_not_used_stays_said_until_it_is_dismissed(ann, tmp_path, check_page):

@@ -32,6 +32,9 @@
       getSelection().selectAllChildren(source);
       navigator.clipboard?.writeText(source.textContent).then(() => (target.textContent = "Copied"));
     }
+    // A list's button acts on the filters as they are typed, whether or not they have been applied.
+    const [link, filters] = [target.closest("a[data-with-filters]"), document.querySelector("form.filters")];
+    if (link && filters) link.search = new URLSearchParams(new FormData(filters));
     if (tickAll) {
       for (const box of document.getElementsByName(tickAll)) box.checked = target.checked;
     }
