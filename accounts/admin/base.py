@@ -180,7 +180,7 @@ class TeamAdmin(Placed, ModelAdmin):
             row.team = team
         self.annotate_rows(request, rows)
         headers = [head for head in result_headers(changes) if "checkbox" not in str(head["class_attrib"])]
-        labels = (escape(capfirst(head["text"])) for head in headers)
+        labels: list[str] = [escape(capfirst(str(head["text"]))) for head in headers]
         columns = dict(zip(self.get_list_display(request), labels, strict=True))
         table = [self.table_row(request, row, columns) for row in rows]
         offered = [one for row in table for one in row["buttons"]]

@@ -32,6 +32,9 @@ def why_unread(blind_spots: Sequence[BlindSpot], opening: str = "Nothing could b
         if spot.connector:
             named = spot.detail if spot.connector in spot.detail else f"{spot.connector}: {spot.detail}"
             reasons.setdefault(spot.connector, named)
+    unconnected = {spot.signal for spot in blind_spots if spot.obstacle == Obstacle.NOT_CONNECTED}
+    if not reasons and not unconnected >= {"metrics", "logs", "traces"}:
+        return "The run ended before it had read any telemetry."
     if not reasons:
         return f"{opening}, because no connector for metrics, logs or traces is set up."
     return f"{opening}: {' '.join(reasons.values())}"

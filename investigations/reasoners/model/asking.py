@@ -18,6 +18,8 @@ AnswerT = TypeVar("AnswerT", bound=BaseModel)
 
 PROMPTS = Path(__file__).parent / "prompts"
 DATA_LIMIT = 8_000
+# The share of a run's time that a model may not use, so that the analyst can still read after a slow one.
+KEPT_FOR_THE_ANALYST = 0.25
 
 
 class Spent(Exception):
@@ -30,7 +32,12 @@ class Asker:
         self.largest_turn = 0
         self._turns: Counter[tuple[str, int, str]] = Counter()
         self._lost_stages: set[str] = set()
-        self._unreachable = False
+        self._given_up = False
+
+    def give_up(self, reason: str) -> None:
+        if not self._given_up:
+            self._given_up = True
+            self.meter.notice(f"{reason.rstrip('.')}. The built-in analyst finished the run.")
 
     def ask(
         self,
@@ -46,7 +53,10 @@ class Asker:
         """The model's answer, or None with a notice for the report. `about` tells lines of a stage apart."""
         question = (stage, case.round, about)
         turns = self.meter.budget.model_turns - self._turns[question]
-        if self._unreachable or stage in self._lost_stages or turns < 1:
+        seconds = self.meter.seconds_left - KEPT_FOR_THE_ANALYST * self.meter.budget.seconds
+        if seconds <= 0:
+            self.give_up("The model used up its share of the run's time")
+        if self._given_up or stage in self._lost_stages or turns < 1:
             return None
         shown = briefing(case) | dict(data or {})
         if tools and (opaque := tools.opaque_tools()):
@@ -61,7 +71,7 @@ class Asker:
                 tools=toolset(case, tools) if tools else (),
                 check=check,
                 turns=turns,
-                seconds=self.meter.seconds_left,
+                seconds=seconds,
                 usage=usage,
             )
         except Spent:
@@ -71,8 +81,7 @@ class Asker:
             self.meter.notice(f"The built-in analyst took over the step '{stage}'. {error}")
         except llm.ModelFailed as error:
             # The provider's client has already retried. Waiting again at every stage would use up the run.
-            self._unreachable = True
-            self.meter.notice(f"{str(error).rstrip('.')}. The built-in analyst finished the run.")
+            self.give_up(str(error))
         else:
             return answer.model_validate(
                 without_note_words(given.model_dump(mode="json"), case.guidance.notes)

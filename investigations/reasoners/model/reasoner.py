@@ -34,11 +34,16 @@ class ModelReasoner:
 
     def __init__(self, analyst: Reasoner, meter: Meter) -> None:
         self.analyst = analyst
-        self.ask = Asker(meter).ask
+        self.asker = Asker(meter)
+        self.ask = self.asker.ask
 
     def triage(self, case: Case, tools: Tools) -> Triage:
         self.tools = tools  # The review is given none, and code's own check there needs them.
-        return self.ask(Triage, "triage", case, tools) or self.analyst.triage(case, tools)
+        triage = self.ask(Triage, "triage", case, tools)
+        if triage and tools.signals and not self.asker.meter.tool_calls:
+            self.asker.give_up("The model answered without reading any telemetry")
+            triage = None
+        return triage or self.analyst.triage(case, tools)
 
     def draft(self, case: Case, tools: Tools) -> Draft:
         if draft := self.ask(Draft, "draft", case, tools, data=KINDS_OF_CAUSE):

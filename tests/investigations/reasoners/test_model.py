@@ -202,6 +202,32 @@ def test_a_provider_fault_ends_in_a_report_that_says_so(model_server, settings, 
     assert ending.verdict.suspects[0] == "stock"
 
 
+@pytest.mark.parametrize("flow", Flow)
+def test_a_model_that_reads_nothing_does_no_worse_than_none(model_server, outage, flow):
+    model_server.always({"shape": "step", "findings": []})
+    ending, _, meter = run(outage, flow)
+    assert (ending.verdict.outcome, ending.verdict.suspects[0]) == (Outcome.ROOT_CAUSE, "stock")
+    assert ["without reading" in notice for notice in meter.notices] == [True]
+
+
+def test_a_slow_model_leaves_the_analyst_time_to_read(model_server, outage):
+    meter, sound = Meter(), scripted()
+
+    def slow(request):
+        meter.began -= 0.4 * meter.budget.seconds
+        return sound(request)
+
+    model_server.always(slow)
+    ending, _, _ = run(outage, meter=meter)
+    assert (ending.verdict.outcome, ending.verdict.suspects[0]) == (Outcome.ROOT_CAUSE, "stock")
+    assert ["share of the run's time" in notice for notice in meter.notices] == [True]
+
+
+def test_a_run_that_read_nothing_does_not_deny_its_connectors(outage):
+    ending, _, _ = run(outage, meter=Meter(Budget(seconds=0)))
+    assert ending.writeup.summary == "The run ended before it had read any telemetry."
+
+
 def test_cancelling_stops_the_model_before_its_next_turn(model_server, outage):
     meter = Meter()
     model_server.always(lambda request: meter.cancelled.set() or "Thinking.")
