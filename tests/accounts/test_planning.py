@@ -1,5 +1,6 @@
 import pytest
 from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from accounts.errors import Unauthenticated
 from accounts.models import Team
@@ -23,6 +24,12 @@ def test_a_repeated_query_is_prepared_inside_and_never_outside():
         for number in range(5):
             Team.objects.filter(name=str(number), slug="inside").exists()
     assert len(prepared()) == before + 1
+
+
+def test_a_prepared_query_is_in_the_query_log():
+    with CaptureQueriesContext(connection) as queries, plans_kept():
+        Team.objects.filter(slug="inside").exists()
+    assert "'inside'" in queries[-1]["sql"]
 
 
 def test_a_query_with_very_many_values_still_works_after_a_refusal_inside():
