@@ -1,11 +1,12 @@
 """What the assistant says of a save. It is read from what was stored, with a model and without."""
 
-from memory.folders.records import clip
+from memory.folders.records import Record, clip
 from memory.personal import actions as personal
 from memory.personal.models import Archived
 from memory.personal.rules.statements import Statement
 
 SHOWN = 400
+LISTED = 5
 
 
 def saved(one: personal.Saved) -> str:
@@ -37,9 +38,16 @@ def _unplaced(statement: Statement, candidates: list[str]) -> str:
     return "Nothing was saved, as I had nothing that this changes. To keep it, start with “remember that”."
 
 
-def _unsure(statement: Statement, bodies: list[str]) -> str:
-    held = " and ".join(f"“{clip(body, SHOWN)}”" for body in bodies[:5])
-    more = f" and {len(bodies) - 5} more" if len(bodies) > 5 else ""
+def _unsure(statement: Statement, changes: list[tuple[str, Record]]) -> str:
+    """The question shows each result, so that nobody agrees to a sentence that they have not seen."""
+    lines = [
+        f"- “{clip(was, SHOWN)}” would "
+        + ("be archived." if new.archived else f"become “{clip(new.body, SHOWN)}”")
+        for was, new in changes[:LISTED]
+    ]
+    if len(changes) > LISTED:
+        lines.append(f"- {len(changes) - LISTED} more would change too.")
     otherwise = "to keep both" if statement.stands_alone else "to leave it"
-    question = f"Does “{clip(statement.quote, SHOWN)}” change {held}{more}?"
-    return f"Nothing was saved yet. {question} Say yes, or no {otherwise}."
+    return "\n".join(
+        ["Nothing was saved yet. Is this what you mean?", *lines, f"Say yes, or no {otherwise}."]
+    )

@@ -59,8 +59,8 @@ class Learned:
     saved: list[Saved] = field(default_factory=list)
     # Changes that could not be placed: each with the memories that it might be about, if any.
     unplaced: list[tuple[Statement, list[str]]] = field(default_factory=list)
-    # Changes that wait for a yes or a no: each with the bodies that it would change.
-    unsure: list[tuple[Statement, list[str]]] = field(default_factory=list)
+    # Changes that wait for a yes or a no: each with the bodies that it would change, and into what.
+    unsure: list[tuple[Statement, list[tuple[str, Record]]]] = field(default_factory=list)
 
 
 def remember(person: Person, draft: Draft, conversation: Conversation | None = None) -> Saved:
@@ -168,7 +168,9 @@ def apply(
     effect = effect_of(statement, [] if in_demo else held.readings, now, active)
     memories = person.memories.filter(name__in=effect.changed).order_by("name")
     if effect.unsure and agreed is None:
-        learned.unsure.append((statement, [memory.body for memory in memories]))
+        learned.unsure.append(
+            (statement, [(memory.body, effect.changed[memory.name]) for memory in memories])
+        )
         return
 
     def sourced(record: Record) -> Record:

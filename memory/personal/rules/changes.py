@@ -108,11 +108,14 @@ def _on_subject(statement: Statement, known: Sequence[Reading]) -> Effect:
         return Effect(changed={record.name: record})
     kin = kin_of(statement.value, held.value)
     in_full = statement.text and _same_subject(statement, held) and statement.facet == held.facet
-    if in_full and not statement.old and (held.value == head(held.value) or not kin):
+    fits = _fits(statement, held)
+    is_whole = in_full and not statement.old and (held.value == head(held.value) or not kin)
+    # A value of another sort would make nonsense of the old sentence: "Our database is Frankfurt".
+    if is_whole or (statement.text and not fits):
         new = _restated(record, held, statement)
     else:
         new = _replaced(record, [held], kin or head(held.value), statement)
-    return Effect(changed={record.name: new}, unsure=not _fits(statement, held) or bool(statement.old))
+    return Effect(changed={record.name: new}, unsure=not fits or bool(statement.old))
 
 
 def _fits(statement: Statement, held: Statement) -> bool:

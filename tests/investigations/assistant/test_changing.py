@@ -1,5 +1,6 @@
 """Changing, undoing and forgetting, as someone in a chat does."""
 
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -58,6 +59,23 @@ def test_when_unsure_it_asks_and_only_the_next_message_answers(chat, answer, cha
     assert chat.held() == sorted(REDIS)
     chat(answer, "yes")
     assert sum("Valkey" in body for body in chat.held()) == changed
+
+
+def test_the_question_shows_what_a_yes_stores(chat):
+    question = chat(*REDIS, "We switched from Redis to Valkey")
+    chat("yes")
+    assert sorted(re.findall("would become “(.*)”", question)) == chat.held()
+    assert chat("we dont use Valkey any more").count("would be archived") == 3
+
+
+@pytest.mark.parametrize(
+    "said",
+    ["We moved the billing database to Frankfurt", "We migrated the billing database to eu-west-1"],
+)
+def test_a_yes_to_a_value_of_another_sort_stores_the_persons_own_words(chat, said):
+    assert "Say yes" in chat("Our billing database is pg-1", said)
+    chat("yes")
+    assert chat.held() == [f"{said}."]
 
 
 def test_no_keeps_both(chat):
